@@ -1,0 +1,20 @@
+/* Time, in microseconds throughout. */
+#pragma once
+
+#include "base/buf.h"
+
+#define USEC_PER_MSEC INT64_C(1000)
+#define USEC_PER_SEC INT64_C(1000000)
+
+struct moment {
+	int64_t wall; /* since 1970, for showing */
+	int64_t mono; /* for intervals */
+};
+
+int64_t clock_mono(void);
+struct moment clock_now(void);
+
+/* "14:02:11" in local time, with 0 to 6 decimals. */
+void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals);
+/* "2027-01-02T14:02:11.123456Z". */
+void clock_put_rfc3339(struct buf *out, int64_t wall);

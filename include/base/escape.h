@@ -1,0 +1,20 @@
+/* Untrusted bytes as harmless text. */
+#pragma once
+
+#include "base/buf.h"
+
+/* The length of the valid UTF-8 character that starts the text, or 0 if there is none. */
+size_t utf8_decode(struct str text, uint32_t *codepoint);
+
+enum escape_flags {
+	ESCAPE_QUOTES = 1,    /* also " and \, for text that goes between quotes */
+	ESCAPE_NUL_AS_AT = 2, /* NUL reads @, as in abstract unix names */
+	ESCAPE_KEEP_LINES = 4,
+	ESCAPE_NON_ASCII = 8,
+};
+
+/* Control characters and invalid UTF-8 become \xNN; valid UTF-8 stays. */
+void escape_text(struct buf *out, struct str text, unsigned flags);
+
+/* The terminal columns that escaped text takes. Wide characters need a UTF-8 LC_CTYPE. */
+size_t text_width(struct str text);

@@ -1,0 +1,85 @@
+/*
+ * The sockets of successive samples, matched by sock_key(). An entry is updated in place, and keeps
+ * only the vitals of the sighting before, so memory stays near one copy of a dump.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "model/row.h"
+
+enum sighting {
+	SIGHTING_SEEN,	 /* in the latest sample */
+	SIGHTING_MISSED, /* not in it, but not known to be gone: the row is a sample old */
+	SIGHTING_CLOSED, /* gone; the row is its last, with final totals if a close event came */
+};
+
+/* It stays at its address, and keeps its id, until a tracker_begin() after it has closed. */
+struct tracked {
+	struct row row; /* its event is OPENED or CLOSED in the sample where that happened */
+	struct past past;
+	struct tracked *listener; /* that accepted it, or that it connects to; with NEED_PEERS */
+	uint64_t key;
+	int64_t seen_at;       /* monotonic: the last sighting, or the close */
+	uint32_t id;	       /* below tracker.id_limit, for side tables; reused after a close */
+	uint32_t first_sample; /* equal to tracker.sample when a side table must start afresh */
+	uint32_t last_sample;  /* in which it was last put on the list */
+	uint16_t capacity;     /* of the memory at row.sock.msg */
+	uint8_t sighting;      /* enum sighting */
+	bool selected : 1;     /* by the query; the others are there as peers and listeners */
+	bool was_selected : 1; /* in the sample before */
+	bool short_lived : 1;  /* first known from its close event */
+	bool close_heard : 1;  /* a close event has come */
+	bool dumped : 1;       /* the latest dump had it */
+};
+
+struct tracker_observer {
+	/* An entry's message is about to be replaced by that of `next`, MD5 keys not yet removed.
+	 */
+	void (*replacing)(void *context, const struct tracked *entry, const struct sock *next);
+	void *context;
+};
+
+struct tracker {
+	/* The latest sample in the order of its dump, then the missed and the closed. */
+	VEC(struct tracked *) list;
+	struct moment time;
+	int64_t elapsed; /* since the sample before; 0 on the first */
+	uint32_t sample; /* counts from 1 */
+	uint32_t id_limit;
+	uint32_t short_lived; /* connections that came and went within the last interval */
+	int64_t linger;	      /* how long closed entries stay, beyond the sample that closed them */
+	bool knows_age;	      /* a socket that appears has really just opened */
+	struct host *host;
+	struct tracker_observer observer;
+
+	/* Private */
+	VEC(struct tracked *) next_list;
+	VEC(struct tracked *) blocks;
+	VEC(uint32_t) free_ids;
+	struct map ids;
+};
+
+#define TRACKER_FOR_EACH(entry, tracker)                                     \
+	for (struct tracked **at_ = (tracker)->list.items,                   \
+			    *entry; /* NOLINT(bugprone-macro-parentheses) */ \
+	     at_ && at_ < (tracker)->list.items + (tracker)->list.len && ((entry) = *at_); at_++)
+
+/*
+ * A sample is: begin, add for each socket and close event, settle for each entry that is not
+ * `dumped`, end. Until end, `list` is that of the sample before, and its entries can be read.
+ */
+void tracker_begin(struct tracker *tracker, struct moment time);
+void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time);
+/* For an entry that the dump missed: whether it is known to be gone. Two misses also close it. */
+void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone);
+void tracker_end(struct tracker *tracker);
+
+/* NULL if there is none. */
+struct tracked *tracker_find(const struct tracker *tracker, uint64_t key);
+/* Forgets every socket, as after a jump in time. Settings stay. */
+void tracker_clear(struct tracker *tracker);
+
+static inline const struct tracked *tracked_of_row(const struct row *row)
+{
+	return row ? CONTAINER_OF(row, const struct tracked, row) : NULL;
+}

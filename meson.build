@@ -1,0 +1,44 @@
+project(
+  'sockq', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2', 'b_pie=true',
+                    'b_ndebug=if-release', 'b_lto=true', 'optimization=2'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wformat=2', '-Wundef',
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wno-format-nonliteral',
+    '-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection',
+    '-fno-strict-aliasing'),
+  language: 'c')
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+includes = include_directories('include')
+libraries = [
+  dependency('libmnl'),
+  dependency('ncursesw'),
+  dependency('libzstd'),
+  dependency('threads'),
+]
+
+subdir('src')
+
+sockq = executable('sockq', 'src/app/main.c', dependencies: core, install: true)
+
+if get_option('ss_link')
+  install_symlink('ss', pointing_to: 'sockq', install_dir: get_option('bindir'))
+endif
+
+subdir('tests')

@@ -1,0 +1,134 @@
+#include "app/console.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+
+#include "base/escape.h"
+
+enum {
+	WIDEST_SCREEN = 10000
+};
+
+void mem_exhausted(void)
+{
+	static const char message[] = "sockq: out of memory\n";
+
+	file_write_all(STDERR_FILENO, message, sizeof(message) - 1);
+	exit(EXIT_FAILURE);
+}
+
+void console_complain(const char *text)
+{
+	AUTO_BUF line = { 0 };
+
+	buf_puts(&line, "sockq: ");
+	escape_text(&line, str_of(text), ESCAPE_KEEP_LINES);
+	buf_putc(&line, '\n');
+	file_write_all(STDERR_FILENO, line.data, line.len);
+}
+
+static void say_once(struct notifier *notifier, enum notice_level level, const char *text)
+{
+	struct console *console = CONTAINER_OF(notifier, struct console, notifier);
+
+	if (level == NOTICE_HINT && !isatty(STDERR_FILENO))
+		return;
+	if (map_add(&console->said, hash_bytes(0, text, strlen(text)), 1) == MAP_NONE)
+		console_complain(text);
+}
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return value && *value;
+}
+
+static struct screen screen_of_stdout(enum color_choice color)
+{
+	struct winsize size = { 0 };
+	struct screen screen = { .terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 };
+	const char *columns = getenv("COLUMNS");
+	const char *term = getenv("TERM");
+	long width = size.ws_col;
+
+	if (!width && columns)
+		width = strtol(columns, NULL, 10);
+	screen.width = width > 0 ? (unsigned)MIN(width, WIDEST_SCREEN) : 0;
+	screen.color = color == COLOR_ALWAYS || (color == COLOR_AUTO && screen.terminal && term &&
+						 strcmp(term, "dumb") != 0 && !is_set("NO_COLOR"));
+	return screen;
+}
+
+void console_open(struct console *console, enum color_choice color)
+{
+	*console = (struct console){
+		.out.fd = STDOUT_FILENO,
+		.screen = screen_of_stdout(color),
+		.notifier.say = say_once,
+	};
+	/* Only a terminal needs the widths of characters, and loading them takes time. */
+	if (console->screen.terminal)
+		setlocale(LC_CTYPE, "");
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+void console_close(struct console *console)
+{
+	buf_free(&console->out.buf);
+	map_free(&console->said);
+}
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+/* A signal handler has nowhere else to write. */
+static volatile sig_atomic_t stopping;
+
+static void note_stop(int number)
+{
+	stopping = 1;
+}
+
+void stop_signals_catch(void)
+{
+	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
+		struct sigaction action = { .sa_handler = note_stop,
+					    .sa_flags = (int)SA_RESETHAND };
+		struct sigaction before;
+
+		/* Under nohup a hang-up stays ignored. */
+		sigaction(stop_signals[i], NULL, &before);
+		if (before.sa_handler != SIG_IGN || stop_signals[i] != SIGHUP)
+			sigaction(stop_signals[i], &action, NULL);
+	}
+}
+
+bool stop_requested(void)
+{
+	return stopping;
+}
+
+int poll_until(struct pollfd *fds, size_t count, int64_t deadline)
+{
+	int64_t left = deadline - clock_mono();
+	struct timespec timeout = { 0 };
+	sigset_t blocked;
+	sigset_t usual;
+	int ready = -EINTR;
+
+	if (left > 0)
+		timeout = (struct timespec){ left / USEC_PER_SEC, left % USEC_PER_SEC * 1000 };
+	/* Blocked until ppoll sleeps, so that a signal cannot slip in after the test. */
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
+		sigaddset(&blocked, stop_signals[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &usual);
+	if (!stopping) {
+		ready = ppoll(fds, count, deadline < 0 ? NULL : &timeout, &usual);
+		ready = ready < 0 ? -errno : ready;
+	}
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	return ready;
+}

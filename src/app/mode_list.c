@@ -1,0 +1,15 @@
+#include "app/modes.h"
+
+int mode_list(struct session *session, struct error *err)
+{
+	struct sink *sink = presentation_sink(&session->presentation, session->console);
+	int64_t time = 0;
+	int result = session_list(session, sink, &time, err);
+
+	if (result >= 0)
+		result = sink->flush(sink, time, err);
+	sink->free(sink);
+	if (result >= 0)
+		session_note_hidden(session);
+	return MIN(result, STATUS_DONE);
+}

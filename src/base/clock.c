@@ -1,0 +1,58 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+int64_t clock_mono(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+struct moment clock_now(void)
+{
+	return (struct moment){ .wall = read_clock(CLOCK_REALTIME), .mono = clock_mono() };
+}
+
+static void put_unit(struct buf *out, int value, char separator)
+{
+	BUF_FMT(out, fmt_padded, (unsigned)value, 2);
+	buf_putc(out, separator);
+}
+
+static void put_time(struct buf *out, const struct tm *tm, int64_t wall, int decimals)
+{
+	put_unit(out, tm->tm_hour, ':');
+	put_unit(out, tm->tm_min, ':');
+	put_unit(out, tm->tm_sec, '.');
+	BUF_FMT(out, fmt_padded, (uint64_t)wall % USEC_PER_SEC, 6);
+	out->len -= decimals ? (size_t)(6 - decimals) : 7;
+}
+
+void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals)
+{
+	time_t seconds = (time_t)(wall / USEC_PER_SEC);
+	struct tm tm = { 0 };
+
+	localtime_r(&seconds, &tm);
+	put_time(out, &tm, wall, decimals);
+}
+
+void clock_put_rfc3339(struct buf *out, int64_t wall)
+{
+	time_t seconds = (time_t)(wall / USEC_PER_SEC);
+	struct tm tm = { 0 };
+
+	gmtime_r(&seconds, &tm);
+	put_unit(out, tm.tm_year + 1900, '-');
+	put_unit(out, tm.tm_mon + 1, '-');
+	put_unit(out, tm.tm_mday, 'T');
+	put_time(out, &tm, wall, 6);
+	buf_putc(out, 'Z');
+}

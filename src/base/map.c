@@ -1,0 +1,107 @@
+#include "base/map.h"
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t len)
+{
+	const char *at = bytes;
+	uint64_t hash = hash_u64(seed + 0x2545f4914f6cdd1dULL * (len + 1));
+	uint64_t tail = 0;
+
+	for (; len >= 8; len -= 8, at += 8)
+		hash = hash_u64(hash ^ load_u64(at));
+	if (!len)
+		return hash;
+	memcpy(&tail, at, len);
+	return hash_u64(hash ^ tail);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static struct map_slot *probe(const struct map *map, uint64_t key)
+{
+	size_t mask = map->cap - 1;
+	size_t at = (size_t)hash_u64(key) & mask;
+
+	while (map->slots[at].value != MAP_NONE && map->slots[at].key != key)
+		at = (at + 1) & mask;
+	return &map->slots[at];
+}
+
+static bool has_room(size_t cap, size_t count)
+{
+	return count <= cap / 8 * 5;
+}
+
+void map_reserve(struct map *map, size_t count)
+{
+	if (has_room(map->cap, count))
+		return;
+
+	struct map old = *map;
+
+	for (map->cap = 16; !has_room(map->cap, count);)
+		map->cap *= 2;
+	map->slots = mem_resize(NULL, map->cap, sizeof(*map->slots));
+	memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
+	for (size_t i = 0; i < old.cap; i++)
+		if (old.slots[i].value != MAP_NONE)
+			*probe(map, old.slots[i].key) = old.slots[i];
+	free(old.slots);
+}
+
+uint32_t map_get(const struct map *map, uint64_t key)
+{
+	return map->len ? probe(map, key)->value : MAP_NONE;
+}
+
+uint32_t map_add(struct map *map, uint64_t key, uint32_t value)
+{
+	map_reserve(map, map->len + 1);
+
+	struct map_slot *slot = probe(map, key);
+
+	if (slot->value != MAP_NONE)
+		return slot->value;
+	*slot = (struct map_slot){ key, value };
+	map->len++;
+	return MAP_NONE;
+}
+
+void map_set(struct map *map, uint64_t key, uint32_t value)
+{
+	if (map_add(map, key, value) != MAP_NONE)
+		probe(map, key)->value = value;
+}
+
+void map_remove(struct map *map, uint64_t key)
+{
+	if (map_get(map, key) == MAP_NONE)
+		return;
+
+	size_t mask = map->cap - 1;
+	size_t hole = (size_t)(probe(map, key) - map->slots);
+
+	/* Later keys of the same run move up, so that no probe stops short at the hole. */
+	for (size_t at = (hole + 1) & mask; map->slots[at].value != MAP_NONE;
+	     at = (at + 1) & mask) {
+		size_t home = (size_t)hash_u64(map->slots[at].key) & mask;
+
+		if (((at - home) & mask) >= ((at - hole) & mask)) {
+			map->slots[hole] = map->slots[at];
+			hole = at;
+		}
+	}
+	map->slots[hole].value = MAP_NONE;
+	map->len--;
+}
+
+void map_clear(struct map *map)
+{
+	if (map->len)
+		memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
+	map->len = 0;
+}
+
+void map_free(struct map *map)
+{
+	free(map->slots);
+	*map = (struct map){ 0 };
+}
