@@ -1,0 +1,130 @@
+"""Suites for what runs over time: the live view, recordings and traces."""
+
+import json
+import os
+import random
+import signal
+import statistics
+import subprocess
+import tempfile
+import time
+
+from .load import Load, new_namespace
+from .measure import ENVIRONMENT, race, run_once, sockq, ss
+from .report import Report, duration, size
+from .view import View
+
+KIB, MIB = 1 << 10, 1 << 20
+HISTORY_BYTES = 64 * MIB
+
+
+def _report_memory(report: Report, load: Load, what: str, view: View) -> None:
+    limit = load.count * KIB + HISTORY_BYTES
+    report.figure(load.name, what, size(view.peak()), f"under {size(limit)}", view.peak() < limit)
+
+
+def live(report: Report, count: int) -> None:
+    """The live view"""
+    refreshes = 10  # one a second
+    with Load("tcp", count // 10) as load:
+        with View("-W -tn") as view:
+            view.watch(1.5)
+            before = view.cpu()
+            view.watch(refreshes)
+            cpu = (view.cpu() - before) / refreshes
+        for arguments, target in ("-tani", 3), ("-tanip", 10):
+            theirs = race(ss(arguments))[0].cpu
+            report.figure(load.name, f"CPU of `ss {arguments}` over that of a refresh",
+                          f"{theirs / cpu:.1f}x ({duration(theirs)}, {duration(cpu)})",
+                          f"{target}x", theirs / cpu >= target)
+    with Load("tcp", count) as load, View("-W -tn") as view:
+        pauses = random.Random(1)
+        view.watch(2)
+        for what, keys in ("moving", "jjk" * 40 + "Gg" * 5), ("sorting", ">>><<<SS" * 3):
+            waits = []
+            for key in keys:
+                view.watch(pauses.uniform(0, 0.1))
+                waits.append(view.press(key))
+            report.figure(load.name, f"Slowest of {len(keys)} keys, {what}",
+                          f"{duration(max(waits))} (median {duration(statistics.median(waits))})",
+                          "under 50 ms", max(waits) < 0.05)
+        _report_memory(report, load, "Memory", view)
+
+
+def soak(report: Report, count: int) -> None:
+    """The live view over ten minutes"""
+    with Load("busy", count) as load, View("-W -tn") as view:
+        view.watch(400)  # the history fills
+        before = view.peak()
+        view.watch(200)
+        _report_memory(report, load, "Memory", view)
+        growth = view.peak() / before - 1
+        report.figure(load.name, "Growth in the last third", f"{growth:.1%}", "none: under 1%",
+                      growth < 0.01)
+
+
+def record(report: Report, count: int) -> None:
+    """Recordings"""
+    samples = 30
+    for shape, sockets, target in ("tcp", count // 10, 4), ("busy", count // 100, 30):
+        with Load(shape, sockets) as load, tempfile.TemporaryDirectory() as directory:
+            run_once(sockq(f"-t --record {directory}/r -c {samples} -I 500ms"))
+            each = os.path.getsize(f"{directory}/r") / sockets / samples
+            report.figure(load.name, f"Bytes per socket and sample, over {samples} samples",
+                          f"{each:.2f}", f"at most {target}", each <= target)
+
+
+def seek(report: Report, count: int) -> None:
+    """Seeking in a recording"""
+    def worst_seek(samples: int) -> tuple[float, int]:
+        path = f"{directory}/{samples}"
+        length = run_once(sockq(f"-t --record {path} -c {samples} -I 10ms")).wall
+        costs = [race(sockq(f"--replay {path} --at +{int(length * part * 1000)}ms -tan"))[0]
+                 for part in (0.1, 0.3, 0.5, 0.7, 0.9)]
+        costs += race(sockq(f"--replay {path} -tan"))
+        return max(cost.wall for cost in costs), max(cost.peak for cost in costs)
+
+    with Load("tcp", count // 10) as load, tempfile.TemporaryDirectory() as directory:
+        (_, short_peak), (wall, peak) = worst_seek(360), worst_seek(3600)
+    report.figure(load.name, "Slowest of six seeks in 3,600 samples, with the listing",
+                  duration(wall), "under 200 ms", wall < 0.2)
+    report.figure(load.name, "Memory, against 360 samples", f"{size(peak)}, {size(short_peak)}",
+                  "no growth: within 10%", peak < 1.1 * short_peak)
+
+
+def _throughput() -> float:
+    """Bits per second of one iperf3 run over loopback."""
+    with subprocess.Popen(["iperf3", "--server", "--one-off", "--forceflush"],
+                          stdout=subprocess.PIPE) as server:
+        assert server.stdout
+        while b"listening" not in (server.stdout.readline() or b"listening"):
+            pass
+        result = subprocess.check_output(["iperf3", "--client", "127.0.0.1", "--time=2", "--json"])
+        server.stdout.read()
+    return float(json.loads(result)["end"]["sum_received"]["bits_per_second"])
+
+
+def trace(report: Report, _count: int) -> None:
+    """Tracing"""
+    new_namespace()
+    probe = subprocess.run(sockq("--trace=ack --duration 100ms"), capture_output=True, text=True)
+    if probe.returncode:
+        report.figure("iperf3", "`--trace=ack`", f"not measured: {probe.stderr.splitlines()[0]}")
+        return
+    plain, traced, complaints = [], [], []
+    for _ in range(5):
+        plain.append(_throughput())
+        with subprocess.Popen(sockq("--trace=ack"), env=ENVIRONMENT, text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as tracer:
+            try:
+                time.sleep(0.5)  # until it is attached
+                traced.append(_throughput())
+            finally:
+                tracer.send_signal(signal.SIGINT)
+            complaints += tracer.communicate()[1].splitlines()
+    without, with_trace = statistics.median(plain), statistics.median(traced)
+    loss = 1 - with_trace / without
+    report.figure("iperf3", "Throughput lost to `--trace=ack`",
+                  f"{loss:.1%} ({with_trace / 1e9:.1f} of {without / 1e9:.1f} Gbit/s)", "under 5%",
+                  loss < 0.05)
+    report.figure("iperf3", "Reports of lost events", "; ".join(complaints) or "none")
