@@ -20,7 +20,7 @@ import pytest
 sys.dont_write_bytecode = True
 pytest.register_assert_rewrite("support")
 
-from support import PROJECT, namespace, processes, require  # noqa: E402
+from support import PROJECT, host, namespace, processes, require  # noqa: E402
 from support.program import NOBODY, Program  # noqa: E402
 from support.sockets import Sockets  # noqa: E402
 
@@ -144,3 +144,9 @@ def scenario(netns, cleanup):
         return child
 
     return start
+
+
+@pytest.fixture
+def every_socket(sockets, netns, holder, public_dir):
+    """Fills the test's namespace with every kind of socket; see host.py."""
+    host.populate(sockets, netns, holder, public_dir)
