@@ -1,6 +1,7 @@
 /* What is stuck or slow in the samples of a tracker, and whose fault it is. */
 #pragma once
 
+#include "diagnose/finding.h"
 #include "track/tracker.h"
 
 /* Sets row.peer and listener on every entry of the latest sample, to NULL where there is none. */
@@ -9,6 +10,66 @@ void diagnose_join(struct tracker *tracker, const struct breather *breather);
 struct diagnosis *diagnosis_new(void);
 void diagnosis_free(struct diagnosis *diagnosis);
 
-/* Once a sample, after the join and the owners: sets row.verdict on the selected entries. */
+/*
+ * Once a sample, after the join and the owners: sets row.verdict on the selected entries. It reads
+ * no clock, and asks the host for all that the functions below need. It starts afresh after
+ * tracker_clear().
+ */
 void diagnosis_update(struct diagnosis *diagnosis, struct tracker *tracker,
 		      const struct breather *breather);
+
+/* A counter of a namespace that moved in the last few seconds. */
+struct counter_rate {
+	const char *name;  /* as nstat spells it; a UDP one includes IPv6 */
+	const char *label; /* "listen overflows" */
+	double rate;	   /* per second */
+	uint32_t netns;	   /* 0, or another namespace that has a finding */
+	bool trouble;	   /* false for plain traffic, such as opens */
+};
+
+struct conclusions {
+	const struct finding *const *findings; /* worst first */
+	size_t finding_count;
+	const struct finding_event *events; /* since the conclusions of an earlier sample */
+	size_t event_count;
+	const struct counter_rate *counters;
+	size_t counter_count;
+	uint32_t judged;  /* selected sockets */
+	uint32_t unknown; /* those among them that are TCP connections without tcp_info */
+};
+
+/*
+ * For the entries that are selected now. Call it once the sample is complete, as often as you like.
+ * All that it and the functions below return is valid until the next sample begins.
+ */
+const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis);
+
+/* The finding of which the entry is a member, or NULL. */
+const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
+					   const struct tracked *entry);
+bool diagnosis_at_fault(const struct diagnosis *diagnosis, const struct tracked *entry);
+
+/* What a socket is doing: "idle for 3 s", "sending 100Mbps, at its pacing limit". */
+void diagnosis_put_plain(struct buf *out, const struct diagnosis *diagnosis,
+			 const struct tracked *entry);
+
+/* The way that data takes. */
+enum stage {
+	STAGE_NONE, /* nothing flows, or nothing is known */
+	STAGE_WRITER,
+	STAGE_SEND_BUFFER,
+	STAGE_NETWORK,
+	STAGE_WINDOW,
+	STAGE_RECEIVE_BUFFER,
+	STAGE_READER,
+};
+
+struct bottleneck {
+	/* One is the entry and the other its peer, which is NULL if it is elsewhere. */
+	const struct tracked *sender, *receiver;
+	enum stage stage;
+};
+
+/* For the direction that is in trouble, or else the busier one. */
+struct bottleneck diagnosis_bottleneck(const struct diagnosis *diagnosis,
+				       const struct tracked *entry);
