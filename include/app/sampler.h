@@ -22,8 +22,11 @@ struct sampler {
 	int events_fd;	  /* -1 while not subscribed */
 	bool closes_shed; /* there are too many to listen to: use the namespace's counters */
 	int64_t retry_closes_at;
-	struct buf closes; /* since the last sample */
-	uint32_t close_count;
+	struct batch_store closes; /* since the last sample */
+	uint32_t close_count;	   /* within the second that began at counting_since */
+	int64_t counting_since;
+
+	size_t since_breath; /* bytes tracked */
 };
 
 void sampler_init(struct sampler *sampler, struct session *session);

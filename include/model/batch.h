@@ -42,3 +42,50 @@ static inline struct batch batch_of_message(const struct batch *batch, const str
 	one.len = msg->nlmsg_len;
 	return one;
 }
+
+typedef bool message_test(void *context, const struct batch *batch, const struct nlmsghdr *msg);
+
+/* Emits the messages that pass the test, in as few runs as can be. */
+static inline int batch_emit_passing(const struct batch *batch, message_test *passes, void *tester,
+				     batch_fn *emit, void *context, struct error *err)
+{
+	const char *end = (const char *)batch->data + batch->len;
+	struct batch run = *batch;
+
+	BATCH_FOR_EACH(msg, batch) {
+		if (passes(tester, batch, msg))
+			continue;
+		run.len = (size_t)((const char *)msg - (const char *)run.data);
+
+		int result = run.len ? emit(context, &run, err) : 0;
+
+		if (result)
+			return result;
+		run.data = (const char *)msg + NLMSG_ALIGN(msg->nlmsg_len);
+	}
+	if ((const char *)run.data >= end)
+		return 0;
+	run.len = (size_t)(end - (const char *)run.data);
+	return emit(context, &run, err);
+}
+
+/* Batches copied aside, to be emitted later. Zeroed is empty. */
+struct batch_store {
+	struct buf bytes;
+	size_t last; /* where the newest batch starts */
+};
+
+void batch_store_add(struct batch_store *store, const struct batch *batch);
+/* Emits what it holds, in order, and keeps it. */
+int batch_store_emit(const struct batch_store *store, batch_fn *emit, void *context,
+		     struct error *err);
+
+static inline void batch_store_clear(struct batch_store *store)
+{
+	store->bytes.len = 0;
+}
+
+static inline void batch_store_free(struct batch_store *store)
+{
+	buf_free(&store->bytes);
+}

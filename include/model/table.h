@@ -45,6 +45,10 @@ enum proto {
 	PROTO_COUNT,
 };
 
+#define PROTOS_INET                                                                             \
+	(BIT(PROTO_RAW) | BIT(PROTO_UDP) | BIT(PROTO_TCP) | BIT(PROTO_DCCP) | BIT(PROTO_SCTP) | \
+	 BIT(PROTO_MPTCP))
+
 struct table_info {
 	const char *name;
 	uint32_t protos;      /* bits of enum proto */

@@ -29,7 +29,11 @@ int diag_send(struct diag *diag, const struct nlmsghdr *request, struct error *e
  */
 int diag_receive(struct diag *diag, char *buffer, struct batch *batch, struct error *err);
 
-/* Sends a request and emits each batch of the reply, labelled like `label`. emit may be NULL. */
+/* Receives one batch and, unless it is empty, emits it labelled like `label`. */
+int diag_step(struct diag *diag, const struct batch *label, batch_fn *emit, void *context,
+	      struct error *err);
+
+/* Sends a request and emits each batch of the reply. label and emit may be NULL. */
 int diag_converse(struct diag *diag, const struct nlmsghdr *request, const struct batch *label,
 		  batch_fn *emit, void *context, struct error *err);
 

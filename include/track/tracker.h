@@ -23,6 +23,7 @@ struct tracked {
 	uint32_t id;	       /* below tracker.id_limit, for side tables; reused after a close */
 	uint32_t first_sample; /* equal to tracker.sample when a side table must start afresh */
 	uint32_t last_sample;  /* in which it was last put on the list */
+	uint32_t position;     /* on that list */
 	uint16_t capacity;     /* of the memory at row.sock.msg */
 	uint8_t sighting;      /* enum sighting */
 	bool selected : 1;     /* by the query; the others are there as peers and listeners */
@@ -31,6 +32,8 @@ struct tracked {
 	bool close_heard : 1;  /* a close event has come */
 	bool dumped : 1;       /* the latest dump had it */
 };
+
+typedef VEC(struct tracked *) tracked_list;
 
 struct tracker_observer {
 	/* An entry's message is about to be replaced by that of `next`, MD5 keys not yet removed.
@@ -41,7 +44,7 @@ struct tracker_observer {
 
 struct tracker {
 	/* The latest sample in the order of its dump, then the missed and the closed. */
-	VEC(struct tracked *) list;
+	tracked_list list;
 	struct moment time;
 	int64_t elapsed; /* since the sample before; 0 on the first */
 	uint32_t sample; /* counts from 1 */
@@ -53,7 +56,9 @@ struct tracker {
 	struct tracker_observer observer;
 
 	/* Private */
-	VEC(struct tracked *) next_list;
+	tracked_list next_list;
+	tracked_list dropped; /* off the list, but readable until the next sample begins */
+	size_t cursor;	      /* where in the list the next socket of the dump is expected */
 	VEC(struct tracked *) blocks;
 	VEC(uint32_t) free_ids;
 	struct map ids;

@@ -40,3 +40,10 @@ int close_events_fd(const struct close_events *events);
 int close_events_drain(struct close_events *events, batch_fn *emit, void *context, uint64_t *lost,
 		       struct error *err);
 void close_events_free(struct close_events *events);
+
+/*
+ * Sends an exact lookup, and emits the reply if it is that socket. Returns enum presence, UNKNOWN
+ * if another socket answered, or -errno.
+ */
+int dump_lookup(const struct dump *dump, const struct nlmsghdr *request, const struct sock *sock,
+		struct error *err);

@@ -1,0 +1,166 @@
+#include "inet.h"
+
+#include <linux/sock_diag.h>
+
+#include "pump.h"
+
+static uint8_t extensions(const struct dump *dump)
+{
+	uint32_t needs = dump->request->needs;
+	uint32_t wanted = 0;
+
+	if (needs & NEED_INFO)
+		wanted |= BIT(INET_DIAG_INFO - 1);
+	if (needs & NEED_CC)
+		wanted |= BIT(INET_DIAG_CONG - 1) | BIT(INET_DIAG_VEGASINFO - 1);
+	if (needs & NEED_SKMEM)
+		wanted |= BIT(INET_DIAG_SKMEMINFO - 1);
+	if (needs & NEED_TOS)
+		wanted |= BIT(INET_DIAG_TOS - 1) | BIT(INET_DIAG_TCLASS - 1);
+	return (uint8_t)wanted;
+}
+
+static struct nlmsghdr *begin_request(struct buf *out, const struct dump *dump,
+				      const struct walk *walk, uint16_t flags)
+{
+	size_t attrs_size = NLA_HDRLEN + walk->bytecode.len + NLA_HDRLEN + sizeof(uint32_t) +
+			    BPF_STORAGE_REQUEST_SIZE;
+	uint32_t protocol = table_info[dump->label.table].ip_protocol;
+	struct nlmsghdr *msg;
+
+	/* Only the old request takes both families. */
+	if (walk->family == AF_UNSPEC) {
+		msg = diag_request_begin(out, TCPDIAG_GETSOCK, flags, sizeof(struct inet_diag_req),
+					 attrs_size);
+		*(struct inet_diag_req *)mnl_nlmsg_get_payload(msg) = (struct inet_diag_req){
+			.idiag_ext = extensions(dump),
+			.idiag_states = walk->states,
+		};
+		return msg;
+	}
+	msg = diag_request_begin(out, SOCK_DIAG_BY_FAMILY, flags, sizeof(struct inet_diag_req_v2),
+				 attrs_size);
+	/* A kernel that ignores the wide protocol must find no handler, rather than take TCP's. */
+	*(struct inet_diag_req_v2 *)mnl_nlmsg_get_payload(msg) = (struct inet_diag_req_v2){
+		.sdiag_family = (uint8_t)walk->family,
+		.sdiag_protocol = protocol > UINT8_MAX ? 0 : (uint8_t)protocol,
+		.idiag_ext = extensions(dump),
+		.idiag_states = walk->states,
+	};
+	if (protocol > UINT8_MAX)
+		mnl_attr_put_u32(msg, INET_DIAG_REQ_PROTOCOL, protocol);
+	return msg;
+}
+
+int inet_send(const struct dump *dump, struct diag *diag, const struct walk *walk,
+	      struct error *err)
+{
+	AUTO_BUF out = { 0 };
+	struct nlmsghdr *msg = begin_request(&out, dump, walk, NLM_F_DUMP);
+	struct bpf_storage_fds maps = { .count = 0 };
+	int result = 0;
+
+	if (walk->bytecode.len)
+		mnl_attr_put(msg, INET_DIAG_REQ_BYTECODE, walk->bytecode.len, walk->bytecode.ptr);
+	if (dump->request->bpf_storage)
+		result = bpf_storage_request(msg, dump->request, &maps, err);
+	if (!result)
+		result = diag_send(diag, msg, err);
+	while (maps.count)
+		close(maps.items[--maps.count]);
+	return result;
+}
+
+int inet_walk(const struct dump *dump, const struct walk *walk, struct error *err)
+{
+	int result = inet_send(dump, dump->diag, walk, err);
+
+	return result ? result : pump_replies(dump, &dump->diag, 1, err);
+}
+
+static int walk_families(const struct dump *dump, struct walk walk, struct error *err)
+{
+	const struct selection *selection = &dump->request->selection;
+	int result = 0;
+
+	if (!walk.states || (!selection->ipv4 && !selection->ipv6))
+		return 0;
+	if (dump->label.table == TABLE_TCP) {
+		walk.family = !selection->ipv6 ? AF_INET : !selection->ipv4 ? AF_INET6 : AF_UNSPEC;
+		return tcp_walk(dump, &walk, err);
+	}
+	walk.family = AF_INET;
+	if (selection->ipv4)
+		result = inet_walk(dump, &walk, err);
+	walk.family = AF_INET6;
+	if (selection->ipv6 && !result)
+		result = inet_walk(dump, &walk, err);
+	return result;
+}
+
+static uint32_t kernel_states(const struct dump *dump)
+{
+	uint32_t states = dump->request->selection.states;
+
+	/* No TCP socket is found under these two, and any bit but LISTEN walks the big table. */
+	if (dump->label.table == TABLE_TCP)
+		return states & ~(BIT(STATE_UNKNOWN) | BIT(STATE_CLOSE));
+	return states & ~BIT(STATE_BOUND_INACTIVE);
+}
+
+int inet_dump(const struct dump *dump, struct error *err)
+{
+	const struct request *request = dump->request;
+	struct walk walk = { .states = kernel_states(dump), .bytecode = request->bytecode };
+	enum table table = dump->label.table;
+
+	if (request->needs & NEED_PEERS && walk.bytecode.len &&
+	    (table == TABLE_TCP || table == TABLE_UDP)) {
+		uint32_t serving = BIT(table == TABLE_UDP ? STATE_CLOSE : STATE_LISTEN);
+		int result =
+			walk_families(dump, (struct walk){ .states = walk.states & serving }, err);
+
+		if (result)
+			return result;
+		walk.states &= ~serving;
+	}
+	return walk_families(dump, walk, err);
+}
+
+static struct inet_diag_sockid reversed(struct inet_diag_sockid id)
+{
+	struct inet_diag_sockid back = id;
+
+	back.idiag_sport = id.idiag_dport;
+	back.idiag_dport = id.idiag_sport;
+	memcpy(back.idiag_src, id.idiag_dst, sizeof(id.idiag_dst));
+	memcpy(back.idiag_dst, id.idiag_src, sizeof(id.idiag_src));
+	return back;
+}
+
+int inet_find(const struct dump *dump, const struct sock *sock, struct error *err)
+{
+	const struct inet_diag_msg *head = sock_head(sock);
+	bool udp = sock->table == TABLE_UDP;
+
+	/* The lookup is that of packet delivery, which never finds a socket that is merely bound.
+	 */
+	if (!udp && (sock->table != TABLE_TCP || sock->state == STATE_CLOSE))
+		return PRESENCE_UNKNOWN;
+
+	AUTO_BUF out = { 0 };
+	struct nlmsghdr *msg =
+		begin_request(&out, dump, &(struct walk){ .family = sock->family }, 0);
+	struct inet_diag_req_v2 *body = mnl_nlmsg_get_payload(msg);
+
+	body->id = udp ? reversed(head->id) : head->id;
+	body->id.idiag_cookie[0] = INET_DIAG_NOCOOKIE;
+	body->id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
+
+	int presence = dump_lookup(dump, msg, sock, err);
+
+	/* A connection's addresses lead to it alone; a listener's may lead to one of its group. */
+	if (presence == PRESENCE_UNKNOWN && !udp && sock->state != STATE_LISTEN)
+		return PRESENCE_GONE;
+	return presence;
+}

@@ -1,0 +1,17 @@
+/* A dump resumes by position, so under churn it can send a socket again. This drops the repeats. */
+#pragma once
+
+#include "base/map.h"
+#include "model/batch.h"
+
+/* Set emit and context, and zero the rest. One serves one dump. */
+struct repeats {
+	batch_fn *emit;
+	void *context;
+	struct map recent, older; /* of cookies */
+};
+
+/* Its context is a struct repeats. */
+batch_fn repeats_drop;
+
+void repeats_free(struct repeats *repeats);

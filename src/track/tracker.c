@@ -1,0 +1,286 @@
+#include "track/tracker.h"
+
+#include "model/tcp_info.h"
+
+enum {
+	BLOCK_SIZE = 256
+};
+
+static struct tracked *entry_at(const struct tracker *tracker, uint32_t id)
+{
+	return &tracker->blocks.items[id / BLOCK_SIZE][id % BLOCK_SIZE];
+}
+
+struct tracked *tracker_find(const struct tracker *tracker, uint64_t key)
+{
+	uint32_t id = map_get(&tracker->ids, key);
+
+	return id == MAP_NONE ? NULL : entry_at(tracker, id);
+}
+
+static void store_message(struct tracked *entry, const struct sock *sock)
+{
+	void *copy = (void *)entry->row.sock.msg;
+	size_t len = sock->msg->nlmsg_len;
+
+	if (len > entry->capacity || len < entry->capacity / 2) {
+		free(copy);
+		copy = mem_resize(NULL, len, 1);
+		entry->capacity = (uint16_t)len;
+	}
+	sock_copy_message(sock, copy);
+	entry->row.sock = *sock;
+	entry->row.sock.msg = copy;
+}
+
+static void replace_message(const struct tracker *tracker, struct tracked *entry,
+			    const struct sock *sock)
+{
+	if (tracker->observer.replacing)
+		tracker->observer.replacing(tracker->observer.context, entry, sock);
+	store_message(entry, sock);
+}
+
+static struct tracked *entry_new(struct tracker *tracker, const struct sock *sock, uint64_t key)
+{
+	uint32_t id = tracker->free_ids.len ? tracker->free_ids.items[--tracker->free_ids.len]
+					    : tracker->id_limit++;
+
+	if (id / BLOCK_SIZE == tracker->blocks.len)
+		*VEC_PUSH(&tracker->blocks) = mem_alloc(BLOCK_SIZE, sizeof(struct tracked));
+
+	struct tracked *entry = entry_at(tracker, id);
+	bool appeared = tracker->sample > 1;
+
+	*entry = (struct tracked){
+		.row = { .host = tracker->host,
+			 .past = &entry->past,
+			 .event = appeared ? EVENT_OPENED : EVENT_NONE },
+		.past.age = appeared && tracker->knows_age ? 0 : -1,
+		.key = key,
+		.id = id,
+		.first_sample = tracker->sample,
+	};
+	store_message(entry, sock);
+	map_set(&tracker->ids, key, id);
+	return entry;
+}
+
+/* From now on its key may serve a new entry. */
+static void forget_key(struct tracker *tracker, const struct tracked *entry)
+{
+	if (map_get(&tracker->ids, entry->key) == entry->id)
+		map_remove(&tracker->ids, entry->key);
+}
+
+void tracker_begin(struct tracker *tracker, struct moment time)
+{
+	for (size_t i = 0; i < tracker->dropped.len; i++) {
+		struct tracked *entry = tracker->dropped.items[i];
+
+		free((void *)entry->row.sock.msg);
+		entry->row.sock.msg = NULL;
+		*VEC_PUSH(&tracker->free_ids) = entry->id;
+	}
+	tracker->dropped.len = 0;
+	TRACKER_FOR_EACH(entry, tracker) {
+		entry->dumped = false;
+		entry->was_selected = entry->selected;
+		entry->row.event = EVENT_NONE;
+	}
+	tracker->elapsed = tracker->sample ? time.mono - tracker->time.mono : 0;
+	tracker->time = time;
+	tracker->sample++;
+	tracker->short_lived = 0;
+	tracker->cursor = 0;
+}
+
+static void keep_totals(struct vitals *to, const struct vitals *from)
+{
+	to->bytes_acked = from->bytes_acked;
+	to->bytes_received = from->bytes_received;
+	to->bytes_sent = from->bytes_sent;
+	to->total_retrans = from->total_retrans;
+}
+
+/* A close event has lost the owner, the queues and sometimes the addresses: take only its totals.
+ */
+static void take_final_totals(struct tracker *tracker, struct tracked *entry,
+			      const struct sock *event)
+{
+	const struct sock *last = &entry->row.sock;
+	struct str info = sock_part(event, PART_TCP_INFO);
+	struct vitals final;
+	struct vitals known;
+
+	vitals_read(&final, event);
+	vitals_read(&known, last);
+	if (!(known.has & VITALS_BYTES))
+		known = entry->past.vitals;
+	/* An abort wipes the counters. */
+	if (!(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
+	    final.bytes_received < known.bytes_received)
+		return;
+	if (sock_part(last, PART_TCP_INFO).len != info.len) {
+		keep_totals(&entry->past.vitals, &final);
+		return;
+	}
+
+	AUTO_FREE char *copy = mem_dup(last->msg, last->msg->nlmsg_len);
+	struct sock merged = *last;
+
+	memcpy(copy + last->parts[PART_TCP_INFO].offset, info.ptr, info.len);
+	merged.msg = (const void *)copy;
+	replace_message(tracker, entry, &merged);
+}
+
+static void hear_close(struct tracker *tracker, const struct sock *event, struct moment time)
+{
+	uint64_t key = sock_key(event);
+	struct tracked *entry = tracker_find(tracker, key);
+
+	if (entry) {
+		take_final_totals(tracker, entry, event);
+	} else {
+		entry = entry_new(tracker, event, key);
+		entry->row.time = time.wall;
+		entry->seen_at = time.mono;
+		entry->past.age = -1;
+		entry->short_lived = true;
+		tracker->short_lived += event->table == TABLE_TCP;
+		*VEC_PUSH(&tracker->list) = entry;
+	}
+	entry->close_heard = true;
+}
+
+static void remember_sighting(struct tracked *entry, struct moment time)
+{
+	struct past *past = &entry->past;
+	struct vitals older = past->vitals;
+
+	vitals_read(&past->vitals, &entry->row.sock);
+	if (!(past->vitals.has & VITALS_BYTES))
+		keep_totals(&past->vitals, &older);
+	past->elapsed = time.mono - entry->seen_at;
+	if (past->age >= 0)
+		past->age += past->elapsed;
+}
+
+/* Dumps keep their order, so the next socket is usually the next of the last sample. */
+static struct tracked *find_next(struct tracker *tracker, uint64_t key)
+{
+	enum {
+		LOOKAHEAD = 4
+	};
+	struct tracked **list = tracker->list.items;
+	size_t left = tracker->list.len - tracker->cursor;
+
+	if (left > LOOKAHEAD) {
+		__builtin_prefetch(list[tracker->cursor + LOOKAHEAD]);
+		__builtin_prefetch(&list[tracker->cursor + LOOKAHEAD]->key);
+		__builtin_prefetch(list[tracker->cursor + LOOKAHEAD / 2]->row.sock.msg);
+	}
+	for (size_t i = 0; i < MIN(left, LOOKAHEAD); i++) {
+		struct tracked *entry = list[tracker->cursor + i];
+
+		if (entry->key == key && entry->sighting != SIGHTING_CLOSED) {
+			tracker->cursor += i + 1;
+			return entry;
+		}
+	}
+
+	struct tracked *entry = tracker_find(tracker, key);
+
+	if (entry && !entry->dumped && entry->position > tracker->cursor)
+		tracker->cursor = MIN(entry->position + 1, tracker->list.len);
+	return entry;
+}
+
+static void put_on_list(struct tracker *tracker, struct tracked *entry)
+{
+	entry->last_sample = tracker->sample;
+	entry->position = (uint32_t)tracker->next_list.len;
+	*VEC_PUSH(&tracker->next_list) = entry;
+}
+
+void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time)
+{
+	if (sock->origin == ORIGIN_CLOSED) {
+		hear_close(tracker, sock, time);
+		return;
+	}
+
+	uint64_t key = sock_key(sock);
+	struct tracked *entry = find_next(tracker, key);
+
+	if (entry && entry->dumped)
+		return;
+	if (entry && entry->sighting != SIGHTING_CLOSED) {
+		remember_sighting(entry, time);
+		replace_message(tracker, entry, sock);
+	} else {
+		entry = entry_new(tracker, sock, key);
+	}
+	entry->row.time = tracker->time.wall;
+	entry->seen_at = time.mono;
+	entry->sighting = SIGHTING_SEEN;
+	entry->close_heard = false;
+	entry->dumped = true;
+	put_on_list(tracker, entry);
+}
+
+void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone)
+{
+	if (entry->dumped || entry->sighting == SIGHTING_CLOSED)
+		return;
+	if (!gone && !entry->close_heard && entry->sighting == SIGHTING_SEEN) {
+		entry->sighting = SIGHTING_MISSED;
+		return;
+	}
+	entry->sighting = SIGHTING_CLOSED;
+	entry->seen_at = tracker->time.mono;
+	entry->row.time = tracker->time.wall;
+	entry->row.event = EVENT_CLOSED;
+	entry->past.elapsed = 0;
+}
+
+void tracker_end(struct tracker *tracker)
+{
+	TRACKER_FOR_EACH(entry, tracker) {
+		if (entry->dumped)
+			continue;
+		if (entry->sighting != SIGHTING_CLOSED || entry->row.event == EVENT_CLOSED ||
+		    tracker->time.mono - entry->seen_at < tracker->linger) {
+			put_on_list(tracker, entry);
+		} else {
+			forget_key(tracker, entry);
+			*VEC_PUSH(&tracker->dropped) = entry;
+		}
+	}
+
+	tracked_list before = tracker->list;
+
+	tracker->list = tracker->next_list;
+	tracker->next_list = before;
+	tracker->next_list.len = 0;
+}
+
+void tracker_clear(struct tracker *tracker)
+{
+	for (uint32_t id = 0; id < tracker->id_limit; id++)
+		free((void *)entry_at(tracker, id)->row.sock.msg);
+	for (size_t i = 0; i < tracker->blocks.len; i++)
+		free(tracker->blocks.items[i]);
+	free(tracker->blocks.items);
+	free(tracker->list.items);
+	free(tracker->next_list.items);
+	free(tracker->dropped.items);
+	free(tracker->free_ids.items);
+	map_free(&tracker->ids);
+	*tracker = (struct tracker){
+		.linger = tracker->linger,
+		.knows_age = tracker->knows_age,
+		.host = tracker->host,
+		.observer = tracker->observer,
+	};
+}
