@@ -25,17 +25,37 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'))
+clang = find_program('clang', required: get_option('bpf'), native: true)
+with_bpf = libbpf.found() and clang.found()
+add_project_arguments('-DSOCKQ_BPF=@0@'.format(with_bpf ? 1 : 0), language: 'c')
+
 includes = include_directories('include')
 libraries = [
   dependency('libmnl'),
   dependency('ncursesw'),
   dependency('libzstd'),
   dependency('threads'),
+  cc.find_library('dl', required: false),
+  libbpf.partial_dependency(compile_args: true),
 ]
 
 subdir('src')
 
 sockq = executable('sockq', 'src/app/main.c', dependencies: core, install: true)
+
+scdoc = find_program('scdoc', required: false, native: true)
+if scdoc.found()
+  custom_target('sockq.1', input: 'docs/sockq.1.scd', output: 'sockq.1', command: scdoc,
+                feed: true, capture: true, install: true,
+                install_dir: get_option('mandir') / 'man1')
+endif
+
+data = get_option('datadir')
+install_data('completions/sockq.bash', rename: 'sockq',
+             install_dir: data / 'bash-completion/completions')
+install_data('completions/_sockq', install_dir: data / 'zsh/site-functions')
+install_data('completions/sockq.fish', install_dir: data / 'fish/vendor_completions.d')
 
 if get_option('ss_link')
   install_symlink('ss', pointing_to: 'sockq', install_dir: get_option('bindir'))

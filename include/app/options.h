@@ -56,7 +56,8 @@ struct options {
 
 	const char *record, *replay, *at, *diff, *report;
 	uint64_t max_size; /* 0 if not given */
-	const char *trace; /* the kinds; "" for the default ones */
+	bool trace;
+	uint32_t trace_kinds; /* bits of enum trace_kind */
 };
 
 /* Also refuses combinations that mean nothing. */

@@ -4,8 +4,9 @@
 #include "app/options.h"
 #include "model/trace.h"
 
-/* Whether the text is a list of kinds, such as "cwnd,reset". */
-bool trace_names_kinds(const char *text);
+/* A list such as "cwnd,reset", or "" for the default. Returns bits of enum trace_kind, or -EINVAL.
+ */
+int trace_parse_kinds(const char *list, struct error *err);
 
 /* The columns of a trace without --columns, as a list with commas. */
 const char *trace_default_columns(const struct options *options);

@@ -61,6 +61,11 @@ static inline struct holders row_holders(const struct row *row)
 		holders = row->host->holders(row->host, row->sock.inode);
 	if (!holders.count && row->past && row->past->owner.pid)
 		holders = (struct holders){ &row->past->owner, 1 };
+	if (!holders.count && sock_has_part(&row->sock, PART_TRACE)) {
+		const struct holder *traced = (const void *)sock_part(&row->sock, PART_TRACE).ptr;
+
+		holders = (struct holders){ traced, traced->pid != 0 };
+	}
 	return holders;
 }
 

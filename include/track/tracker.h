@@ -39,6 +39,8 @@ struct tracker_observer {
 	/* An entry's message is about to be replaced by that of `next`, MD5 keys not yet removed.
 	 */
 	void (*replacing)(void *context, const struct tracked *entry, const struct sock *next);
+	/* A close event is about to be taken in. */
+	void (*closing)(void *context, const struct sock *event, struct moment time);
 	void *context;
 };
 

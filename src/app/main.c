@@ -15,6 +15,14 @@ static bool opens_view(const struct options *options, const struct console *cons
 	return options->watch && console->screen.terminal && !streams;
 }
 
+static enum query_defaults listing_defaults(const struct options *options)
+{
+	/* Else the series of the listeners would be empty. */
+	if (options->format == FORMAT_PROMETHEUS && !options->count)
+		return DEFAULTS_INQUIRY;
+	return options->watch ? DEFAULTS_WATCH : DEFAULTS_LISTING;
+}
+
 static struct mode choose_mode(const struct options *options, const struct console *console)
 {
 	const struct session_setup once = { DEFAULTS_LISTING, PACE_ONCE, 0 };
@@ -30,7 +38,7 @@ static struct mode choose_mode(const struct options *options, const struct conso
 		return (struct mode){ options->record	? mode_record
 				      : options->report ? mode_report
 							: mode_events,
-				      { DEFAULTS_WATCH, PACE_EVENTS, 0 } };
+				      { DEFAULTS_INQUIRY, PACE_EVENTS, 0 } };
 	if (options->events)
 		return (struct mode){ mode_events, { DEFAULTS_LISTING, PACE_EVENTS, 0 } };
 	if (options->report)
@@ -51,10 +59,8 @@ static struct mode choose_mode(const struct options *options, const struct conso
 	if (options->wait || options->wait_gone)
 		return (struct mode){ mode_wait, once };
 	if (options_repeat(options))
-		return (struct mode){ mode_stream,
-				      { options->watch ? DEFAULTS_WATCH : DEFAULTS_LISTING,
-					PACE_SAMPLES, 0 } };
-	return (struct mode){ mode_list, once };
+		return (struct mode){ mode_stream, { listing_defaults(options), PACE_SAMPLES, 0 } };
+	return (struct mode){ mode_list, { listing_defaults(options), PACE_ONCE, 0 } };
 }
 
 /* As in ss, -s is followed by a listing only if something was selected by name. */

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "app/trace.h"
 #include "base/quantity.h"
 
 #define SHORTEST_INTERVAL (10 * USEC_PER_MSEC)
@@ -134,8 +135,11 @@ static int set_wait(struct options *options, const struct option_spec *spec, con
 static int set_trace(struct options *options, const struct option_spec *spec, const char *value,
 		     struct error *err)
 {
-	options->trace = value ? value : "";
-	return 0;
+	int kinds = trace_parse_kinds(value ? value : "", err);
+
+	options->trace = true;
+	options->trace_kinds |= (uint32_t)MAX(kinds, 0);
+	return MIN(kinds, 0);
 }
 
 static int add_bpf_map(struct options *options, const struct option_spec *spec, const char *value,

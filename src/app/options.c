@@ -85,7 +85,7 @@ static bool looks_like_value(const struct option_spec *spec, const char *word)
 	long double number;
 
 	if (strcmp(spec->name, "trace") == 0)
-		return trace_names_kinds(word);
+		return *word && trace_parse_kinds(word, &ignored) > 0;
 	return quantity_parse(word, QUANTITY_SECONDS, &number, &ignored) == 0;
 }
 

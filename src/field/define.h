@@ -35,3 +35,14 @@ static inline struct value value_of_word(const char *const *words, uint64_t inde
 		words++;
 	return value_of_text(*words);
 }
+
+static inline struct value unless_zero(const struct sock *sock, uint64_t number)
+{
+	return number ? value_of_u64(number) : VALUE_ABSENT;
+}
+
+/* A slow-start threshold starts at INT32_MAX. */
+static inline struct value unless_unset(const struct sock *sock, uint64_t number)
+{
+	return number && number < INT32_MAX ? value_of_u64(number) : VALUE_ABSENT;
+}

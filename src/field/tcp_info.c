@@ -25,11 +25,6 @@ static uint32_t tcp_u32(const struct sock *sock, size_t offset)
 
 #define TCP_U32(sock, member) tcp_u32(sock, offsetof(struct tcp_stats, member))
 
-static struct value unless_zero(const struct sock *sock, uint64_t number)
-{
-	return number ? value_of_u64(number) : VALUE_ABSENT;
-}
-
 static struct value unless_all_ones(const struct sock *sock, uint64_t number)
 {
 	return number != UINT32_MAX ? value_of_u64(number) : VALUE_ABSENT;
@@ -38,11 +33,6 @@ static struct value unless_all_ones(const struct sock *sock, uint64_t number)
 static struct value unless_unlimited(const struct sock *sock, uint64_t number)
 {
 	return number != UINT64_MAX ? value_of_u64(number) : VALUE_ABSENT;
-}
-
-static struct value unless_unset(const struct sock *sock, uint64_t number)
-{
-	return number && number < INT32_MAX ? value_of_u64(number) : VALUE_ABSENT;
 }
 
 static struct value once_measured(const struct sock *sock, uint64_t number)

@@ -1,4 +1,6 @@
 #include "decode.h"
+#include "model/host.h"
+#include "model/trace.h"
 
 /* PART_HEAD, which is 0, stands for an attribute without a part. */
 static const uint8_t part_of_attr[] = {
@@ -20,6 +22,16 @@ static void retype_info(struct sock *sock)
 	sock->parts[PART_TCP_INFO] = (struct span){ 0 };
 }
 
+_Static_assert(offsetof(struct trace_event, comm) == offsetof(struct holder, name) &&
+		       offsetof(struct trace_event, kind) == sizeof(struct holder),
+	       "a trace event starts with a holder");
+
+static bool is_trace_event(struct str payload)
+{
+	return payload.len >= sizeof(struct trace_event) &&
+	       !payload.ptr[offsetof(struct trace_event, kind) - 1];
+}
+
 bool decode_inet(struct sock *sock)
 {
 	const struct inet_diag_msg *head = sock_head(sock);
@@ -36,7 +48,7 @@ bool decode_inet(struct sock *sock)
 	/* Without an inode (TIME-WAIT, not yet accepted, closed), uid 0 means unknown. */
 	sock->has = HAS_DPORT | (sock->inode || sock->uid ? HAS_UID : 0);
 	sock_set_cookie(sock, head->id.idiag_cookie);
-	if (sock->origin == ORIGIN_DUMP || sock->origin == ORIGIN_PROC) {
+	if (sock->origin != ORIGIN_CLOSED) {
 		/* They are differences of unlocked counters, which a race can make negative. */
 		sock->recv_q = (int32_t)head->idiag_rqueue < 0 ? 0 : head->idiag_rqueue;
 		sock->send_q = (int32_t)head->idiag_wqueue < 0 ? 0 : head->idiag_wqueue;
@@ -45,7 +57,7 @@ bool decode_inet(struct sock *sock)
 	while (attr_next(&walk)) {
 		if (walk.type < sizeof(part_of_attr) && part_of_attr[walk.type])
 			sock_set_part(sock, part_of_attr[walk.type], walk.payload);
-		else if (walk.type == INET_ATTR_TRACE)
+		else if (walk.type == INET_ATTR_TRACE && is_trace_event(walk.payload))
 			sock_set_part(sock, PART_TRACE, walk.payload);
 	}
 	retype_info(sock);

@@ -206,6 +206,8 @@ static void put_on_list(struct tracker *tracker, struct tracked *entry)
 void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time)
 {
 	if (sock->origin == ORIGIN_CLOSED) {
+		if (tracker->observer.closing)
+			tracker->observer.closing(tracker->observer.context, sock, time);
 		hear_close(tracker, sock, time);
 		return;
 	}

@@ -1,0 +1,107 @@
+#include "port_boxes.h"
+
+enum {
+	/* A filter with more paths than this is left to user space. */
+	STEPS_MAX = 2000,
+	OP_SIZE = sizeof(struct inet_diag_bc_op),
+};
+
+static const struct port_box any_ports = { { 0, 0 }, { UINT16_MAX, UINT16_MAX } };
+
+struct search {
+	struct trace_settings *settings;
+	struct str bytecode;
+	unsigned steps;
+	bool gave_up;
+};
+
+/* The range of one end's ports that an operation may pass; `exact` if it passes all of them. */
+struct port_test {
+	int end, low, high;
+	bool exact;
+};
+
+static struct port_test test_of(const char *at)
+{
+	uint8_t code = (uint8_t)at[0];
+	const char *operand = at + OP_SIZE;
+	int port;
+
+	switch (code) {
+	case INET_DIAG_BC_S_GE:
+	case INET_DIAG_BC_D_GE:
+		return (struct port_test){ code == INET_DIAG_BC_D_GE, load_u16(operand + 2),
+					   UINT16_MAX, true };
+	case INET_DIAG_BC_S_LE:
+	case INET_DIAG_BC_D_LE:
+		return (struct port_test){ code == INET_DIAG_BC_D_LE, 0, load_u16(operand + 2),
+					   true };
+	case INET_DIAG_BC_S_EQ:
+	case INET_DIAG_BC_D_EQ:
+		port = load_u16(operand + 2);
+		return (struct port_test){ code == INET_DIAG_BC_D_EQ, port, port, true };
+	case INET_DIAG_BC_S_COND:
+	case INET_DIAG_BC_D_COND:
+		port = (int)load_u32(operand + offsetof(struct inet_diag_hostcond, port));
+		if (port < 0)
+			break;
+		return (struct port_test){ code == INET_DIAG_BC_D_COND, port, port, !operand[0] };
+	case INET_DIAG_BC_JMP:
+		return (struct port_test){ 0, 0, -1, true };
+	}
+	return (struct port_test){ 0, 0, UINT16_MAX, false };
+}
+
+static void follow(struct search *search, size_t at, struct port_box box);
+
+static void follow_within(struct search *search, size_t at, struct port_box box, int end, int low,
+			  int high)
+{
+	low = MAX(low, box.low[end]);
+	high = MIN(high, box.high[end]);
+	box.low[end] = (uint16_t)low;
+	box.high[end] = (uint16_t)high;
+	if (low <= high)
+		follow(search, at, box);
+}
+
+static void follow(struct search *search, size_t at, struct port_box box)
+{
+	struct trace_settings *settings = search->settings;
+	bool accepts = at == search->bytecode.len;
+
+	search->gave_up |= ++search->steps > STEPS_MAX ||
+			   (accepts && settings->box_count == TRACE_PORT_BOXES_MAX);
+	if (search->gave_up || at > search->bytecode.len)
+		return;
+	if (accepts) {
+		settings->boxes[settings->box_count++] = box;
+		return;
+	}
+
+	const char *op = search->bytecode.ptr + at;
+	struct port_test test = test_of(op);
+	size_t on_failure = at + load_u16(op + offsetof(struct inet_diag_bc_op, no));
+
+	follow_within(search, at + (uint8_t)op[1], box, test.end, test.low, test.high);
+	/* A single port is not worth cutting out: that would double the boxes at each alternative.
+	 */
+	if (!test.exact || test.low == test.high) {
+		follow(search, on_failure, box);
+	} else {
+		follow_within(search, on_failure, box, test.end, 0, test.low - 1);
+		follow_within(search, on_failure, box, test.end, test.high + 1, UINT16_MAX);
+	}
+}
+
+void port_boxes_cover(struct trace_settings *settings, struct str bytecode)
+{
+	struct search search = { .settings = settings, .bytecode = bytecode };
+
+	settings->box_count = 0;
+	follow(&search, 0, any_ports);
+	if (search.gave_up) {
+		settings->boxes[0] = any_ports;
+		settings->box_count = 1;
+	}
+}
