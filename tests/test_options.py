@@ -1,0 +1,45 @@
+"""The command line itself."""
+
+import pytest
+
+
+@pytest.mark.parametrize("short, full", [
+    ("--li", "--listening"), ("--re", "--resolve"), ("--su", "--summary"), ("--a", "--all"),
+    ("--to", "--tos"), ("--qu=tcp", "--query=tcp"), ("--js", "--json"), ("-v", "-V"),
+])
+def test_abbreviations_of_ss_win(sockq, sockets, short, full):
+    sockets.listen(8080)
+    assert sockq("-tl", short).lines[-1] == sockq("-tl", full).lines[-1]
+
+
+@pytest.mark.parametrize("args, message", [
+    (["--no"], "ambiguous: --no-header --no-queues"),
+    (["--colums", "rtt"], "did you mean --columns"),
+    (["-y"], "unknown option -y"),
+    (["--sort"], "--sort needs"),
+    (["--tcp=1"], "takes no value"),
+    (["--wait", "30s"], "--wait=30s"),
+    (["--trace", "ack"], "--trace=ack"),
+    (["--trace=akc"], '"akc" is none of'),
+    (["-I", "1ms"], "the least is 10ms"),
+    (["--top", "1.5"], "not a whole number"),
+    (["--top", "0"], "too small"),
+    (["--format", "xml"], '"xml" is none of'),
+    (["--at", "+1s"], "--at needs --replay"),
+    (["--dry-run"], "--dry-run needs -K"),
+    (["--why", "--count"], "cannot be combined"),
+    (["--bpf-maps", "--bpf-map-id=1"], "cannot be combined"),
+])
+def test_bad_usage_says_why(sockq, args, message):
+    result = sockq(*args, status=255)
+    assert message in result.stderr and not result.stdout
+
+
+def test_options_may_follow_the_filter_unless_posix_says_no(sockq, sockets):
+    sockets.listen(8080)
+    assert len(sockq("sport", "=", ":8080", "-Htln").lines) == 1
+    assert sockq("sport", "=", ":8080", "-Htln", env={"POSIXLY_CORRECT": 1}, status=None).status
+
+
+def test_help_fits_the_screen(sockq):
+    assert max(map(len, sockq("--help").lines)) <= 80

@@ -1,0 +1,168 @@
+"""--trace, on the real tracepoints."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+
+import pytest
+
+from support import wait_until
+from support.sockets import port_of
+
+CLOSED_PORT = 9
+
+
+@pytest.fixture
+def trace(sockq, netns, real_root):
+    """trace(*args) starts one and returns, once it is attached, a function that ends it."""
+    tried = sockq("--trace", "--duration", "10ms", status=None)
+    if "built without" in tried.stderr or "BTF" in tried.stderr or "needs root" in tried.stderr:
+        pytest.skip(tried.stderr)
+    tried.check(0)
+
+    def attached(run):
+        assert run.running, run.stderr
+        links = []
+        for fd in os.listdir(f"/proc/{run.pid}/fd"):
+            with contextlib.suppress(FileNotFoundError):
+                links.append(os.readlink(f"/proc/{run.pid}/fd/{fd}"))
+        return "anon_inode:[timerfd]" in links
+
+    def start(*args):
+        run = sockq.start("--format", "jsonl", *args)
+        wait_until(lambda: attached(run), "the trace to attach")
+
+        def finish():
+            result = run.stop()
+            assert not result.stderr
+            return [json.loads(line) for line in result.lines]
+
+        finish.run = run
+        return finish
+
+    return start
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
+def test_life_of_a_connection(trace, sockets, host):
+    finish = trace("--trace=state", "-C", "+age,src,cookie")
+    listener = sockets.listen(8080, host)
+    client, server = sockets.connect(listener)
+    cookie = int.from_bytes(client.getsockopt(socket.SOL_SOCKET, 57, 8), "little")
+    client.sendall(bytes(1000))
+    server.recv(1000, socket.MSG_WAITALL)
+    server.close()
+    client.recv(1)
+    client.close()
+    events = [event for event in finish() if event["cookie"] == cookie]
+    assert [event["state"] for event in events] == [
+        "SYN-SENT", "ESTAB", "CLOSE-WAIT", "LAST-ACK", "UNCONN"]
+    last = events[-1]
+    assert (last["src"], last["dport"], last["pid"]) == (host, 8080, os.getpid())
+    assert last["bytes_acked"] == 1002  # with the SYN and the FIN
+    assert last["age"] == sum(event["state_time"] for event in events[1:])
+
+
+def test_every_short_connection_appears(trace, sockets):
+    finish = trace("--trace=state", "-C", "state,cookie,sport", "sport = :8080 and state = estab")
+    listener = sockets.listen(8080)
+    for _ in range(10_000):
+        client = socket.create_connection(("127.0.0.1", 8080))
+        sockets.abort(listener.accept()[0])
+        client.close()
+    assert len({event["cookie"] for event in finish()}) == 10_000
+
+
+def test_resets_in_both_directions(trace, sockets):
+    finish = trace("--trace=reset")
+    client, server = sockets.connect(sockets.listen(8080))
+    port = port_of(client)
+    sockets.abort(server)
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", CLOSED_PORT))
+    seen = [(event["reset_by"], event["sport"], event["dport"]) for event in finish()]
+    assert seen[:2] == [("local", 8080, port), ("peer", port, 8080)]
+    assert seen[-1][::2] == ("peer", CLOSED_PORT)
+
+
+def test_retransmits_agree_with_the_socket(trace, sockq, scenario):
+    def retransmitted():
+        return int(sockq("-Htn", "-C", "total_retrans", "sport = :8080").stdout)
+
+    finish = trace("--trace=retransmit", "sport = :8080")
+    scenario("loss")
+    before = retransmitted()
+    events = finish()
+    assert before <= sum(event["segments"] for event in events) <= retransmitted()
+    assert sum(event["segments"] for event in events) == events[-1]["total_retrans"]
+
+
+def test_zero_window_closes_and_opens(trace, scenario):
+    finish = trace("--trace=cwnd", "sport = :8080")
+    scenario("reader-resumes")
+
+    def reopened(text):
+        closed = [json.loads(line)["snd_wnd"] == 0 for line in text.split("\n")[:-1]]
+        return True in closed and not closed[-1]
+
+    finish.run.wait_for(reopened)
+    finish()
+
+
+def test_ack_shows_each_segment(trace, sockets):
+    client, server = sockets.connect(sockets.listen(8080))
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    finish = trace("--trace=ack", "sport = :8080")
+    for size in 10, 20, 30:
+        client.sendall(bytes(size))
+        server.recv(size)
+    events = finish()
+    assert [event["length"] for event in events] == [10, 20, 30]
+    assert (events[2]["seq"] - events[0]["seq"]) % 2**32 == 30
+
+
+@pytest.mark.parametrize("words, ports", [
+    ("sport = :8001 or sport = :8003", [8001, 8003]),
+    ("sport > :8001 and sport <= :8003", [8002, 8003]),
+    ("not sport = :8002", [8001, 8003, 8004]),
+    ("not ( sport >= :8002 and sport <= :8003 )", [8001, 8004]),
+    ("src 127.0.0.1:8004 or src 10.0.0.1", [8004]),
+    (":8002", [8002]),
+    (" or ".join(f"sport = :{port}" for port in range(7904, 8003, 2)), [8002]),
+])
+def test_port_filters(trace, sockets, words, ports):
+    finish = trace("--trace=state", words)
+    for port in range(8001, 8005):
+        sockets.listen(port)
+    assert [event["sport"] for event in finish()] == ports
+
+
+def test_scope_is_the_namespace(trace, new_netns, sockets):
+    here = trace("--trace=state", "sport = :18765")
+    everywhere = trace("--trace=state", "--all-netns", "sport = :18765")
+    with new_netns("elsewhere").entered():
+        sockets.listen(18765)
+    assert here() == []
+    assert [event["netns"] for event in everywhere()] == ["elsewhere"]
+
+
+def test_lost_events_are_counted(trace, sockets):
+    client, server = sockets.connect(sockets.listen(8080))
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    run = trace("--trace=ack", "-C", "length", "sport = :8080").run
+    run.process.send_signal(signal.SIGSTOP)
+    sent = 100_000
+    for _ in range(sent):
+        client.send(b"x")
+        server.recv(1)
+    run.process.send_signal(signal.SIGCONT)
+    result = run.stop(status=None)
+    lost = [int(word) for word in result.stderr.replace(",", "").split() if word.isdigit()]
+    assert lost and len(result.lines) + lost[-1] == sent
+
+
+def test_without_privilege_it_names_the_alternative(sockq_nobody):
+    result = sockq_nobody("--trace", status=1)
+    assert "cannot trace" in result.stderr and "--changes" in result.stderr
