@@ -1,0 +1,75 @@
+#include <sys/socket.h>
+
+#include <linux/netlink_diag.h>
+#include <linux/packet_diag.h>
+#include <linux/sock_diag.h>
+#include <linux/tipc_sockets_diag.h>
+#include <linux/vm_sockets_diag.h>
+#include <linux/xdp_diag.h>
+
+#include "tables.h"
+
+static int dump_with(const struct dump *dump, const void *body, size_t size, struct error *err)
+{
+	AUTO_BUF buffer = { 0 };
+	struct nlmsghdr *msg =
+		diag_request_begin(&buffer, SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, size, 0);
+
+	memcpy(NLMSG_DATA(msg), body, size);
+	return dump_converse(dump, msg, err);
+}
+
+static int dump_netlink(const struct dump *dump, struct error *err)
+{
+	const struct netlink_diag_req body = {
+		.sdiag_family = AF_NETLINK,
+		.sdiag_protocol = NDIAG_PROTO_ALL,
+		.ndiag_show = NDIAG_SHOW_MEMINFO | NDIAG_SHOW_GROUPS,
+	};
+
+	return dump_with(dump, &body, sizeof(body), err);
+}
+
+static int dump_packet(const struct dump *dump, struct error *err)
+{
+	struct packet_diag_req body = {
+		.sdiag_family = AF_PACKET,
+		.pdiag_show = PACKET_SHOW_INFO | PACKET_SHOW_MEMINFO,
+	};
+
+	if (dump->request->needs & NEED_DETAILS)
+		body.pdiag_show |= PACKET_SHOW_RING_CFG | PACKET_SHOW_FANOUT;
+	if (dump->request->needs & NEED_PACKET_FILTER)
+		body.pdiag_show |= PACKET_SHOW_FILTER;
+	return dump_with(dump, &body, sizeof(body), err);
+}
+
+static int dump_xdp(const struct dump *dump, struct error *err)
+{
+	struct xdp_diag_req body = {
+		.sdiag_family = AF_XDP,
+		.xdiag_show = XDP_SHOW_INFO | XDP_SHOW_MEMINFO,
+	};
+
+	if (dump->request->needs & NEED_DETAILS)
+		body.xdiag_show |= XDP_SHOW_RING_CFG | XDP_SHOW_UMEM | XDP_SHOW_STATS;
+	return dump_with(dump, &body, sizeof(body), err);
+}
+
+int family_dump(const struct dump *dump, struct error *err)
+{
+	uint32_t states = dump->request->selection.states;
+	const struct vsock_diag_req vsock = { .sdiag_family = AF_VSOCK, .vdiag_states = states };
+	const struct tipc_sock_diag_req tipc = { .sdiag_family = AF_TIPC, .tidiag_states = states };
+
+	if (dump->label.table == TABLE_VSOCK)
+		return dump_with(dump, &vsock, sizeof(vsock), err);
+	if (dump->label.table == TABLE_TIPC)
+		return dump_with(dump, &tipc, sizeof(tipc), err);
+	/* The others have no state but this one. */
+	if (!(states & BIT(STATE_CLOSE)))
+		return 0;
+	if (dump->label.table == TABLE_NETLINK)
+		return dump_netlink(dump, err);
+	return dump->label.table == TABLE_PACKET ? dump_packet(dump, err) : dump_xdp(dump, err);
+}
