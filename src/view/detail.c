@@ -1,0 +1,278 @@
+/* One socket: in brief under a table, and in full on a page of its own. */
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "state.h"
+
+enum {
+	PREVIEW_BRIEF = 7,
+	PREVIEW_WITH_PLOTS = 15,
+	PREVIEW_LEAST_WIDTH = 72, /* of a path that runs across */
+	PLOT_LEAST_WIDTH = 24,
+	PLOT_GAP = 2,
+	NAME_WIDTH = 20,
+	VALUE_WIDTH = 17,
+};
+
+static void draw_title(struct view *view, struct pen *pen, const struct line *line)
+{
+	struct buf *title = &view->scratch;
+
+	title->len = 0;
+	if (line->entry)
+		put_socket(title, view, line->entry);
+	else
+		buf_puts(title, line->problem->finding.subject);
+	rule_draw(pen, STYLE_BOLD, buf_str(title));
+}
+
+static void draw_summary(struct view *view, struct pen *pen, const struct line *line, int lines)
+{
+	const struct problem *problem = line->problem;
+	struct buf *text = &view->scratch;
+
+	text->len = 0;
+	if (problem) {
+		buf_putc(text, ' ');
+		for (const char *at = severity_names[verdict_severity(problem->finding.verdict)];
+		     *at; at++)
+			buf_putc(text, (char)toupper(*at));
+		buf_putc(text, ' ');
+		put_problem_age(text, view, problem);
+		buf_putc(text, ' ');
+		pen_write(pen, problem_style(problem) | STYLE_REVERSE, buf_str(text));
+		pen->x++;
+		pen_wrap(pen, INK_PLAIN, str_of(problem->finding.summary), lines);
+		return;
+	}
+	if (line->entry->sighting == SIGHTING_CLOSED) {
+		put_final_totals(text, line->entry, INT_MAX);
+	} else {
+		value_put_text(text, TYPE_WORD, field_get(F_state, &line->entry->row), false);
+		if (view->focus.plain.len)
+			buf_puts(text, ": ");
+		buf_put_str(text, buf_str(&view->focus.plain));
+	}
+	pen_wrap(pen, INK_PLAIN, buf_str(text), lines);
+}
+
+static void draw_labelled(struct pen *pen, const char *label, unsigned style, const char *text,
+			  int lines)
+{
+	if (!*text)
+		return;
+	pen_printf(pen, INK_ACCENT | STYLE_BOLD, "%-5s", label);
+	pen_wrap(pen, style, str_of(text), lines);
+}
+
+struct plot {
+	const char *title;
+	const struct tracked *entry;
+	enum measure measure;
+	enum ink ink;
+};
+
+static void draw_plot(struct view *view, struct pen pen, int height, const struct plot *plot)
+{
+	const struct series *series = series_show(&scene_of(view)->series, plot->entry);
+	const struct trend *trend = &series->trends[plot->measure];
+	enum field_id field = measure_fields[plot->measure];
+	double peak = trend_peak(trend, pen_room(&pen));
+	struct buf *text = &view->scratch;
+	struct pen axis = pen_box(&pen, 0, height - 1, pen_room(&pen), 1);
+
+	text->len = 0;
+	value_put_text(text, fields[field]->type, field_get(field, &plot->entry->row), false);
+	pen_printf(&pen, INK_PLAIN, "%s ", plot->title);
+	pen_write(&pen, STYLE_BOLD, buf_str(text));
+	text->len = 0;
+	buf_puts(text, "max ");
+	value_put_text(text, fields[field]->type, value_of_u64((uint64_t)peak), false);
+	if (peak > 0 && (int)text->len < pen_room(&pen))
+		pen_fit(&pen, INK_DIM, buf_str(text), pen_room(&pen), FIT_RIGHT);
+	pen_newline(&pen);
+	pen_repeat(&axis, INK_DIM, L'·', pen_room(&axis));
+	plot_draw(pen, height - 1, plot->ink, trend);
+}
+
+/* Along the data's way, at whichever end knows. Returns how many there are. */
+static int choose_plots(const struct view *view, const struct tracked *entry, struct plot *plots)
+{
+	const struct tracked *peer = tracked_of_row(entry->row.peer);
+	bool sends = view->focus.sends;
+	const struct tracked *sender = sends || !peer ? entry : peer;
+	const struct tracked *receiver = sends && peer ? peer : entry;
+	int count = 0;
+
+	if (entry->row.sock.state == STATE_LISTEN) {
+		plots[0] = (struct plot){ "waiting", entry, MEASURE_RECV_Q, INK_RECV };
+		return 1;
+	}
+	plots[count++] = (struct plot){ sender == entry ? "Send-Q" : "peer Send-Q", sender,
+					MEASURE_SEND_Q, INK_SEND };
+	plots[count++] = (struct plot){ receiver == entry ? "Recv-Q" : "peer Recv-Q", receiver,
+					MEASURE_RECV_Q, INK_RECV };
+	if (!sock_has_part(&entry->row.sock, PART_TCP_INFO))
+		return count;
+	plots[count++] = (struct plot){ sends ? "rate out" : "rate in", entry,
+					sends ? MEASURE_TX : MEASURE_RX, INK_GOOD };
+	plots[count++] = (struct plot){ "rtt", sender, MEASURE_RTT, INK_ACCENT };
+	plots[count++] = (struct plot){ "cwnd", sender, MEASURE_CWND, INK_ACCENT };
+	plots[count++] = (struct plot){ sends ? "rate in" : "rate out", entry,
+					sends ? MEASURE_RX : MEASURE_TX, INK_GOOD };
+	return count;
+}
+
+/* In at most so many rows, each of which takes `height` lines and a blank one. */
+static void draw_plots(struct view *view, struct pen *pen, const struct tracked *entry, int rows,
+		       int height)
+{
+	struct plot plots[MEASURE_COUNT];
+	int count = choose_plots(view, entry, plots);
+	int room = pen_room(pen) + PLOT_GAP;
+	int across =
+		MAX(MIN(room / (PLOT_LEAST_WIDTH + PLOT_GAP), MIN(count, rows > 1 ? 3 : 5)), 1);
+	int width = MIN(room / across - PLOT_GAP, TREND_POINTS);
+
+	for (int i = 0; i < MIN(count, rows * across); i++) {
+		struct pen box = pen_box(pen, i % across * (width + PLOT_GAP), 0, width, height);
+
+		draw_plot(view, box, height, &plots[i]);
+		if (i % across == across - 1 || i == count - 1)
+			pen->y += height + 1;
+	}
+}
+
+int preview_height(const struct pen *body)
+{
+	if (pen_room(body) < PREVIEW_LEAST_WIDTH || pen_height(body) < 2 * PREVIEW_BRIEF + 2)
+		return 0;
+	return pen_height(body) < 2 * PREVIEW_WITH_PLOTS + 2 ? PREVIEW_BRIEF : PREVIEW_WITH_PLOTS;
+}
+
+void preview_draw(struct view *view, struct pen pen, const struct line *line)
+{
+	bool roomy = pen_height(&pen) == PREVIEW_WITH_PLOTS;
+	int top = pen.y;
+
+	if (line->entry)
+		focus_on(view, line->entry);
+	draw_title(view, &pen, line);
+	draw_summary(view, &pen, line, 2);
+	pen.y = top + (roomy ? 4 : 3);
+	if (line->entry)
+		path_draw(view, &pen, line);
+	pen.y = top + 8;
+	if (line->entry && roomy)
+		draw_plots(view, &pen, line->entry, 1, 5);
+	pen.y = pen.bottom - 1;
+	if (line->problem) {
+		const struct finding *finding = &line->problem->finding;
+
+		draw_labelled(&pen, "next", INK_PLAIN,
+			      *finding->command ? finding->command : finding->next, 1);
+	}
+}
+
+static void draw_cell(struct view *view, struct pen *pen, enum field_id id, struct value value,
+		      int width)
+{
+	view->scratch.len = 0;
+	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
+	pen_fit(pen, value.present ? INK_PLAIN : INK_DIM, buf_str(&view->scratch), width,
+		FIT_ADDRESS);
+	pen->x++;
+}
+
+static int widest_value(struct view *view, enum field_id id, struct value value)
+{
+	view->scratch.len = 0;
+	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
+	return (int)text_width(buf_str(&view->scratch));
+}
+
+static void draw_field(struct view *view, struct pen *pen, enum field_id id, struct value own,
+		       const struct row *peer)
+{
+	struct value other = peer ? field_get(id, peer) : VALUE_ABSENT;
+	int columns = peer ? 2 : 1;
+	int most = MAX((pen_room(pen) - NAME_WIDTH) / columns - 1, 4);
+	int widest = MAX(widest_value(view, id, own), widest_value(view, id, other));
+	int width = MIN(MAX(widest, VALUE_WIDTH - (pen_room(pen) < 100 ? 6 : 0)), most);
+
+	pen_fit(pen, INK_ACCENT, str_of(fields[id]->name), NAME_WIDTH - 1, FIT_LEFT);
+	pen->x++;
+	draw_cell(view, pen, id, own, width);
+	if (peer)
+		draw_cell(view, pen, id, other, width);
+	if (pen_room(pen) < 24) {
+		pen_newline(pen);
+		pen->x += 2;
+	}
+	pen_wrap(pen, INK_DIM, str_of(fields[id]->help), 4);
+}
+
+static void draw_fields(struct view *view, struct pen *pen, const struct tracked *entry)
+{
+	enum field_group group = GROUP_COUNT;
+
+	for (enum field_id id = 0; id < FIELD_COUNT; id++) {
+		if (id == F_count || (id == F_cmdline && !view->setup.secrets))
+			continue;
+
+		struct value value = field_get(id, &entry->row);
+
+		if (!value.present && !(entry->row.peer && field_get(id, entry->row.peer).present))
+			continue;
+		if (fields[id]->group != group) {
+			group = fields[id]->group;
+			view->scratch.len = 0;
+			buf_printf(&view->scratch, "%s%s", field_group_names[group],
+				   entry->row.peer ? ": this end, other end" : "");
+			rule_draw(pen, STYLE_BOLD, buf_str(&view->scratch));
+		}
+		draw_field(view, pen, id, value, entry->row.peer);
+	}
+}
+
+static void draw_page(struct view *view, struct pen *pen, const struct line *line, bool tall)
+{
+	draw_summary(view, pen, line, FAR_AWAY);
+	if (line->problem) {
+		draw_labelled(pen, "next", INK_PLAIN, line->problem->finding.next, FAR_AWAY);
+		draw_labelled(pen, "$", STYLE_BOLD, line->problem->finding.command, FAR_AWAY);
+		draw_labelled(pen, "from", INK_DIM, line->problem->evidence, FAR_AWAY);
+	}
+	pen->y++;
+	path_draw(view, pen, line);
+	pen->y++;
+	draw_plots(view, pen, line->entry, MEASURE_COUNT, tall ? 6 : 4);
+	draw_fields(view, pen, line->entry);
+}
+
+void detail_draw(struct view *view, struct pen pen)
+{
+	struct line line = { 0 };
+
+	if (!line_of_entry(view, entry_of(view, view->detail.key), &line)) {
+		rule_draw(&pen, INK_DIM, str_of(""));
+		pen_wrap(
+			&pen, INK_DIM,
+			str_of("This socket does not exist at this time. ← steps back in history."),
+			3);
+		return;
+	}
+	focus_on(view, line.entry);
+	draw_title(view, &pen, &line);
+	view->marks.lines = pen_height(&pen);
+
+	/* Once with an empty box, to learn how far it can scroll. */
+	struct pen page = pen_box(&pen, 0, 0, pen_room(&pen), 0);
+	bool tall = pen_height(&pen) >= 30;
+
+	draw_page(view, &page, &line, tall);
+	view->detail.top = MIN(view->detail.top, MAX(page.y - pen.bottom, 0));
+	page = pen_box(&pen, 0, 0, pen_room(&pen), pen_height(&pen));
+	page.y -= view->detail.top;
+	draw_page(view, &page, &line, tall);
+}

@@ -1,0 +1,327 @@
+/* The lines above every page, and the timeline below it. */
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "base/scale.h"
+#include "state.h"
+
+enum {
+	METER_SPARK = 8
+};
+
+static void put_grouped(struct buf *out, uint32_t number)
+{
+	if (number < 1000) {
+		buf_put_u64(out, number);
+		return;
+	}
+	put_grouped(out, number / 1000);
+	buf_putc(out, ',');
+	BUF_FMT(out, fmt_padded, number % 1000, 3);
+}
+
+/* Writes the scratch text whole or not at all, and empties it. */
+static bool flush(struct view *view, struct pen *pen, unsigned style, int gap)
+{
+	struct str text = buf_str(&view->scratch);
+	bool fits = (int)text_width(text) + gap <= pen_room(pen);
+
+	if (fits) {
+		pen->x += gap;
+		pen_write(pen, style, text);
+	}
+	view->scratch.len = 0;
+	return fits;
+}
+
+/* From the right edge, which moves left. */
+static void flush_right(struct view *view, struct pen *pen, unsigned style)
+{
+	int width = (int)text_width(buf_str(&view->scratch));
+	struct pen right = *pen;
+
+	right.x = MAX(pen->right - width, pen->x + 1);
+	if (flush(view, &right, style, 0))
+		pen->right -= width + 1;
+}
+
+static void draw_alarms(struct view *view, struct pen *pen)
+{
+	const struct scene *scene = scene_of(view);
+	uint32_t counts[SEVERITY_STUCK + 1] = { 0 };
+
+	for (size_t i = 0; i < scene->problems.len; i++) {
+		const struct problem *problem = &scene->problems.items[i];
+
+		if (!view->filter || problem_first_shown(view, problem))
+			counts[verdict_severity(problem->finding.verdict)]++;
+	}
+	view->problem_count =
+		counts[SEVERITY_INFO] + counts[SEVERITY_SLOW] + counts[SEVERITY_STUCK];
+	for (enum severity severity = SEVERITY_SLOW; severity <= SEVERITY_STUCK; severity++) {
+		if (!counts[severity])
+			continue;
+		buf_printf(&view->scratch, " %u %s ", counts[severity], severity_names[severity]);
+		flush_right(view, pen, severity_style(severity) | STYLE_REVERSE);
+	}
+	if (!counts[SEVERITY_SLOW] && !counts[SEVERITY_STUCK] && scene->tracker->sample > 1 &&
+	    pen_room(pen) > 50) {
+		buf_puts(&view->scratch, "no trouble");
+		flush_right(view, pen, INK_GOOD);
+	}
+}
+
+static void draw_pace(struct view *view, struct pen *pen)
+{
+	const struct view_status *status = view->status;
+	struct buf *text = &view->scratch;
+
+	if (status->feed == FEED_FILE) {
+		buf_printf(text, "replay x%g", status->speed);
+		flush(view, pen, INK_ACCENT | STYLE_BOLD, 2);
+	} else if (status->feed == FEED_STREAM) {
+		buf_puts(text, status->ended ? "stream ended" : "stream");
+		flush(view, pen, (status->ended ? INK_SLOW : INK_ACCENT) | STYLE_BOLD, 2);
+	} else if (status->stretched) {
+		buf_puts(text, "slowed to every ");
+		scale_put_usec(text, (double)status->stretched);
+		flush(view, pen, INK_SLOW, 2);
+	} else {
+		buf_puts(text, "every ");
+		scale_put_usec(text, (double)status->interval);
+		flush(view, pen, INK_DIM, 2);
+	}
+}
+
+static void draw_census(struct view *view, struct pen *pen)
+{
+	static const enum state order[] = {
+		STATE_ESTABLISHED, STATE_LISTEN,   STATE_TIME_WAIT,  STATE_CLOSE_WAIT,
+		STATE_SYN_SENT,	   STATE_SYN_RECV, STATE_FIN_WAIT_1, STATE_FIN_WAIT_2,
+		STATE_CLOSE,	   STATE_LAST_ACK, STATE_CLOSING,
+	};
+	struct buf *text = &view->scratch;
+	const char *separator = ": ";
+
+	put_grouped(text, view->shown);
+	if (view->hidden) {
+		buf_puts(text, " of ");
+		put_grouped(text, view->shown + view->hidden);
+	}
+	buf_puts(text, view->shown + view->hidden == 1 ? " socket" : " sockets");
+	if (!flush(view, pen, STYLE_BOLD, pen->x > pen->left ? 2 : 0))
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(order); i++) {
+		if (!view->states[order[i]])
+			continue;
+		buf_puts(text, separator);
+		put_grouped(text, view->states[order[i]]);
+		buf_putc(text, ' ');
+		for (const char *name = state_names[order[i]]; *name; name++)
+			buf_putc(text, (char)tolower(*name));
+		if (!flush(view, pen, INK_PLAIN, 0))
+			return;
+		separator = ", ";
+	}
+}
+
+static void draw_surroundings(struct view *view, struct pen *pen)
+{
+	const struct view_status *status = view->status;
+	struct host *host = scene_of(view)->tracker->host;
+	const char *node = host ? host_ask(host, FACT_NODENAME, 0, 0) : NULL;
+
+	if (status->feed != FEED_FILE && status->last > status->first) {
+		buf_puts(&view->scratch, "history ");
+		put_duration(&view->scratch, status->last - status->first + USEC_PER_SEC / 2);
+		flush_right(view, pen, INK_DIM);
+		pen->right--;
+	}
+	if (node) {
+		escape_text(&view->scratch, str_of(node), 0);
+		flush_right(view, pen, status->feed == FEED_LIVE ? INK_DIM : STYLE_BOLD);
+	}
+}
+
+static void draw_status(struct view *view, struct pen pen)
+{
+	const struct view_status *status = view->status;
+	struct buf *text = &view->scratch;
+
+	if (scene_of(view)->time)
+		clock_put_time_of_day(text, scene_of(view)->time, status->interval < USEC_PER_SEC);
+	flush(view, &pen, STYLE_BOLD, 0);
+	if (status->paused) {
+		buf_puts(text, " PAUSED ");
+		flush(view, &pen, INK_SLOW | STYLE_REVERSE | STYLE_BOLD, 1);
+	}
+	if (status->recording) {
+		buf_puts(text, "● REC");
+		flush(view, &pen, INK_STUCK | STYLE_BOLD, 1);
+	}
+	draw_alarms(view, &pen);
+	if (pen_room(&pen) > 30 || status->stretched || status->feed != FEED_LIVE)
+		draw_pace(view, &pen);
+	draw_census(view, &pen);
+}
+
+static void draw_meter(struct view *view, struct pen *pen, const struct meter *meter, bool spark)
+{
+	double rate = MAX(trend_at(&meter->trend, 0), 0);
+	struct value value =
+		type_is_real(meter->type) ? value_of_real(rate) : value_of_u64((uint64_t)rate);
+	enum ink ink = meter->trouble ? INK_SLOW : INK_ACCENT;
+	struct buf *text = &view->scratch;
+
+	value_put_text(text, meter->type, value, false);
+
+	/* Padded, so that what follows holds still. */
+	int width = MAX((int)text->len, meter->type == TYPE_BYTE_RATE ? RATE_WIDTH : 6);
+
+	if ((int)strlen(meter->label) + 1 + width + (spark ? METER_SPARK + 1 : 0) <=
+	    pen_room(pen)) {
+		pen_printf(pen, meter->trouble ? INK_SLOW : INK_DIM, "%s ", meter->label);
+		pen_fit(pen, INK_PLAIN, buf_str(text), width, FIT_LEFT);
+		if (spark)
+			plot_draw(pen_box(pen, 1, 0, METER_SPARK, 1), 1, ink, &meter->trend);
+		pen->x += spark ? METER_SPARK + 4 : 2;
+	}
+	text->len = 0;
+}
+
+/* Those that have moved lately, and trouble first. */
+static void draw_meters(struct view *view, struct pen pen)
+{
+	const struct scene *scene = scene_of(view);
+	bool spark = pen_room(&pen) >= 120;
+
+	if (view->status->closes_shed)
+		pen_puts(&pen, INK_SLOW, "closes uncounted  ");
+	for (int trouble = 1; trouble >= 0; trouble--)
+		for (size_t i = 0; i < scene->meter_count; i++)
+			if (scene->meters[i].trouble == trouble &&
+			    trend_peak(&scene->meters[i].trend, METER_SPARK) > 0)
+				draw_meter(view, &pen, &scene->meters[i], spark);
+	if (pen.x == pen.left && scene->tracker->sample > 1)
+		pen_puts(&pen, INK_DIM, "no traffic");
+	draw_surroundings(view, &pen);
+}
+
+static void put_narrowing(struct buf *out, struct view *view)
+{
+	const struct sheet *sheet = sheet_of(view);
+
+	if (view->drill.from != PAGE_SOCKETS) {
+		buf_puts(out, "of ");
+		buf_put_str(out, buf_str(&view->drill.label));
+	}
+	if (view->filter_text.len) {
+		buf_puts(out, out->len ? "  / " : "/ ");
+		escape_text(out, buf_str(&view->filter_text), 0);
+	}
+	if (sheet->sort.len && sheet_sorted_slot(sheet) < 0)
+		buf_printf(out, "%sby %s", out->len ? "  " : "", sheet->sort.items[0].column.title);
+}
+
+static void draw_tabs(struct view *view, struct pen pen)
+{
+	enum {
+		TABS_WIDTH = 70,
+		NARROWING_LEAST = 24
+	};
+	struct buf *text = &view->scratch;
+
+	put_narrowing(text, view);
+
+	int narrowing = (int)text_width(buf_str(text));
+	bool named = pen_room(&pen) >= TABS_WIDTH + MIN(narrowing, NARROWING_LEAST);
+
+	view->marks.tabs_y = pen.y;
+	for (enum page_id page = 0; page < PAGE_COUNT; page++) {
+		const char *name = pages[page]->name;
+		bool alarmed = page == PAGE_PROBLEMS && view->problem_count;
+
+		if (page == view->page) {
+			pen_printf(&pen, INK_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %d %s ",
+				   page + 1, name);
+		} else {
+			pen_printf(&pen, INK_ACCENT, " %d ", page + 1);
+			if (named)
+				pen_printf(&pen, alarmed ? STYLE_BOLD : INK_PLAIN, "%s ", name);
+		}
+		view->marks.tab_ends[page] = pen.x;
+	}
+	pen.x++;
+	pen_fit(&pen, INK_ACCENT | STYLE_BOLD, buf_str(text), pen_room(&pen), FIT_RIGHT);
+	text->len = 0;
+}
+
+void header_draw(struct view *view, struct pen *pen)
+{
+	bool tall = pen_height(pen) >= 14;
+
+	view->scratch.len = 0;
+	draw_status(view, *pen);
+	pen_newline(pen);
+	if (tall) {
+		draw_meters(view, *pen);
+		pen_newline(pen);
+	}
+	draw_tabs(view, *pen);
+	pen_newline(pen);
+}
+
+/* The worst that held between two times. *next is the first shift not yet passed. */
+static enum severity worst_until(const struct journal *journal, size_t *next, int64_t to)
+{
+	const struct shift *shifts = journal->shifts.items;
+	enum severity worst = *next ? shifts[*next - 1].severity : SEVERITY_NONE;
+
+	for (; *next < journal->shifts.len && shifts[*next].time <= to; ++*next)
+		worst = MAX(worst, shifts[*next].severity);
+	return worst;
+}
+
+static void draw_track(struct view *view, struct pen *pen, int width)
+{
+	static const uint32_t marks[] = { L'━', L'━', L'!', L'█' };
+	const struct view_status *status = view->status;
+	double step = (double)MAX(status->last - status->first, 1) / (width - 1);
+	double at = (double)(scene_of(view)->time - status->first) / step + 0.5;
+	int here = (int)MIN(MAX(at, 0), width - 1);
+	size_t next = 0;
+
+	worst_until(status->journal, &next, status->first);
+	for (int x = 0; x < width; x++) {
+		int64_t time = status->first + (int64_t)(step * x);
+		enum severity worst =
+			worst_until(status->journal, &next, time + (int64_t)(step / 2));
+
+		if (x == here)
+			pen_repeat(pen, INK_ACCENT | STYLE_BOLD, L'●', 1);
+		else if (time > status->scanned)
+			pen_repeat(pen, INK_DIM, L'·', 1);
+		else
+			pen_repeat(pen, worst < SEVERITY_SLOW ? INK_DIM : severity_style(worst),
+				   marks[worst], 1);
+	}
+}
+
+void timeline_draw(struct view *view, struct pen pen)
+{
+	const struct view_status *status = view->status;
+	struct buf *text = &view->scratch;
+
+	text->len = 0;
+	clock_put_time_of_day(text, status->first, 0);
+	flush(view, &pen, INK_DIM, 0);
+	clock_put_time_of_day(text, status->last, 0);
+	flush_right(view, &pen, INK_DIM);
+	pen.x++;
+	if (pen_room(&pen) < 2)
+		return;
+	view->marks.timeline_y = pen.y;
+	view->marks.timeline_x = pen.x;
+	view->marks.timeline_width = pen_room(&pen);
+	draw_track(view, &pen, pen_room(&pen));
+}

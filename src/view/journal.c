@@ -1,0 +1,103 @@
+#include "view/journal.h"
+
+enum {
+	SHIFTS_MAX = 16384
+};
+
+const struct note *journal_note(const struct journal *journal, uint64_t number)
+{
+	if (number >= journal->count || journal->count - number > NOTES_MAX)
+		return NULL;
+	return &journal->notes[number % NOTES_MAX];
+}
+
+/* A finding that has ended has no members, so its socket is taken from its beginning. */
+static uint64_t socket_of(struct journal *journal, const struct finding_event *event)
+{
+	const struct finding *finding = event->finding;
+	uint32_t began = map_get(&journal->open, finding->id);
+	const struct note *note = journal_note(journal, began);
+
+	if (event->turn == TURN_ENDED)
+		map_remove(&journal->open, finding->id);
+	else
+		map_set(&journal->open, finding->id, (uint32_t)journal->count);
+	if (finding->member_count)
+		return finding->members[0].key;
+	return note ? note->key : 0;
+}
+
+static void add_note(struct journal *journal, const struct finding_event *event)
+{
+	if (!journal->notes)
+		journal->notes = mem_alloc(NOTES_MAX, sizeof(*journal->notes));
+
+	struct note *note = &journal->notes[journal->count % NOTES_MAX];
+	uint64_t key = socket_of(journal, event);
+
+	free(note->subject);
+	free(note->text);
+	*note = (struct note){
+		.time = event->time,
+		.key = key,
+		.subject = mem_strdup(event->finding->subject),
+		.text = mem_strdup(event->text),
+		.mark = finding_mark(event->finding),
+		.severity = verdict_severity(event->finding->verdict),
+		.turn = event->turn,
+	};
+	journal->count++;
+}
+
+/* Halves the detail rather than the reach, and never hides trouble. */
+static void merge_shifts(struct journal *journal)
+{
+	struct shift *shifts = journal->shifts.items;
+
+	journal->shifts.len /= 2;
+	for (size_t i = 0; i < journal->shifts.len; i++)
+		shifts[i] = (struct shift){ shifts[2 * i].time, MAX(shifts[2 * i].severity,
+								    shifts[2 * i + 1].severity) };
+}
+
+void journal_add(struct journal *journal, const struct conclusions *conclusions, int64_t time)
+{
+	enum severity worst = SEVERITY_NONE;
+	size_t shifts = journal->shifts.len;
+
+	for (size_t i = 0; i < conclusions->event_count; i++)
+		add_note(journal, &conclusions->events[i]);
+	if (conclusions->finding_count)
+		worst = verdict_severity(conclusions->findings[0]->verdict);
+	if (shifts && journal->shifts.items[shifts - 1].severity == worst)
+		return;
+	if (shifts == SHIFTS_MAX)
+		merge_shifts(journal);
+	*VEC_PUSH(&journal->shifts) = (struct shift){ time, worst };
+}
+
+const struct note *journal_next_finding(const struct journal *journal, int64_t time, bool forward)
+{
+	const struct note *nearest = NULL;
+	const struct note *note;
+
+	for (uint64_t number = journal->count; (note = journal_note(journal, --number));) {
+		if (note->turn != TURN_BEGAN || (forward ? note->time <= time : note->time >= time))
+			continue;
+		if (forward || !nearest)
+			nearest = note;
+	}
+	return nearest;
+}
+
+void journal_free(struct journal *journal)
+{
+	for (size_t i = 0; i < MIN(journal->count, NOTES_MAX); i++) {
+		free(journal->notes[i].subject);
+		free(journal->notes[i].text);
+	}
+	free(journal->notes);
+	free(journal->shifts.items);
+	map_free(&journal->open);
+	*journal = (struct journal){ 0 };
+}

@@ -1,0 +1,306 @@
+/* The sockets page. */
+#include "base/scale.h"
+#include "model/tcp_info.h"
+#include "state.h"
+
+static struct value process_value(struct view *view, const struct column *column,
+				  const struct line *line)
+{
+	struct holders holders = holders_of(line->entry);
+
+	return value_of_text(holders.count ? holders.items[0].name : NULL);
+}
+
+static unsigned process_text(struct buf *out, struct view *view, const struct column *column,
+			     const struct line *line, int width)
+{
+	put_process(out, line->entry, false);
+	return !holders_of(line->entry).count ? INK_DIM : line->at_fault ? STYLE_BOLD : INK_PLAIN;
+}
+
+static enum end end_of(const struct column *column)
+{
+	return column->field == F_src ? END_LOCAL : END_PEER;
+}
+
+/* Bytes that sort by address and then by port. */
+struct value endpoint_value(struct view *view, const struct column *column, const struct line *line)
+{
+	const struct sock *sock = &line->entry->row.sock;
+	struct buf *bytes = &view->sort_bytes;
+	uint32_t port = htonl(end_of(column) == END_LOCAL ? sock->sport : sock->dport);
+
+	bytes->len = 0;
+	if (sock_is_inet(sock)) {
+		struct str address = address_unmapped(sock_address(sock, end_of(column)));
+
+		buf_putc(bytes, (char)address.len);
+		buf_put_str(bytes, address);
+	} else {
+		buf_putc(bytes, 'x');
+		if (end_of(column) == END_LOCAL)
+			buf_put_str(bytes, sock_unix_name(sock));
+	}
+	buf_put(bytes, &port, sizeof(port));
+	return value_of_str(buf_str(bytes));
+}
+
+unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
+		       const struct line *line, int width)
+{
+	put_endpoint(out, view, line->entry, end_of(column));
+	return end_of(column) == END_PEER && !line->entry->row.sock.dport ? INK_DIM : INK_PLAIN;
+}
+
+static bool listens(const struct line *line)
+{
+	return line->entry->row.sock.state == STATE_LISTEN;
+}
+
+static struct value queue_value(struct view *view, const struct column *column,
+				const struct line *line)
+{
+	/* The backlog is a limit, not a queue. */
+	if (line->entry->sighting == SIGHTING_CLOSED ||
+	    (listens(line) && column->field == F_send_q))
+		return VALUE_ABSENT;
+	return field_get(column->field, &line->entry->row);
+}
+
+/* A listener reads "3 of 128": the limit is drawn in place of the gauge, or else as Send-Q. */
+static bool backlog_follows_queue(struct view *view, const struct line *line)
+{
+	const struct sheet *sheet = sheet_of(view);
+	int digits = 1;
+
+	for (uint32_t rest = line->entry->row.sock.send_q; rest > 9; rest /= 10)
+		digits++;
+	for (size_t i = 0; i < sheet->slots.len; i++)
+		if (sheet->slots.items[i].column.field == F_recv_q)
+			return sheet->slots.items[i].ornament_width >= 3 + digits;
+	return false;
+}
+
+static unsigned queue_text(struct buf *out, struct view *view, const struct column *column,
+			   const struct line *line, int width)
+{
+	struct value value = queue_value(view, column, line);
+	struct value backlog = field_get(F_backlog, &line->entry->row);
+
+	if (column->field == F_send_q && backlog.present) {
+		if (width == INT_MAX || !backlog_follows_queue(view, line))
+			buf_put_labelled(out, "of ", backlog.u);
+		return INK_DIM;
+	}
+	if (!value.present)
+		return INK_DIM;
+	value_put_text(out, TYPE_BYTES, value, view->setup.exact || listens(line) || !value.u);
+	return value.u ? STYLE_BOLD : INK_DIM;
+}
+
+static void queue_ornament(struct pen *pen, struct view *view, const struct column *column,
+			   const struct line *line)
+{
+	bool receives = column->field == F_recv_q;
+	struct gauge gauge = receives ? gauge_of_recv(line->entry) : gauge_of_send(line->entry);
+	struct value backlog = field_get(F_backlog, &line->entry->row);
+
+	if (!listens(line))
+		gauge_draw(pen, gauge_ink(line, gauge, receives), gauge, pen_room(pen));
+	else if (receives && backlog.present && backlog_follows_queue(view, line))
+		pen_printf(pen, INK_DIM, "of %u", (unsigned)backlog.u);
+}
+
+static unsigned state_text(struct buf *out, struct view *view, const struct column *column,
+			   const struct line *line, int width)
+{
+	if (line->entry->sighting == SIGHTING_CLOSED)
+		buf_puts(out, "closed");
+	else
+		value_put_text(out, TYPE_WORD, field_get(F_state, &line->entry->row), false);
+	return line->entry->row.sock.state == STATE_TIME_WAIT ? INK_DIM : INK_PLAIN;
+}
+
+static struct value traffic_value(struct view *view, const struct column *column,
+				  const struct line *line)
+{
+	struct value received = field_get(F_rx_rate, &line->entry->row);
+
+	received.u += field_get(F_tx_rate, &line->entry->row).u;
+	return received;
+}
+
+static unsigned no_text(struct buf *out, struct view *view, const struct column *column,
+			const struct line *line, int width)
+{
+	return INK_PLAIN;
+}
+
+static void draw_sparkline(struct pen *pen, struct view *view, const struct column *column,
+			   const struct line *line)
+{
+	if (listens(line) || line->entry->row.sock.state == STATE_TIME_WAIT)
+		return;
+
+	const struct trend *trends = series_show(&scene_of(view)->series, line->entry)->trends;
+	struct trend sum = trends[MEASURE_RX];
+	bool sends =
+		trend_peak(&trends[MEASURE_TX], pen_room(pen)) > trend_peak(&sum, pen_room(pen));
+
+	for (size_t i = 0; i < TREND_POINTS; i++)
+		sum.points[i] += trends[MEASURE_TX].points[i];
+	plot_draw(*pen, 1, sends ? INK_SEND : INK_RECV, &sum);
+}
+
+static struct value severity_value(struct view *view, const struct column *column,
+				   const struct line *line)
+{
+	return value_of_u64(verdict_severity(line->entry->row.verdict) << 8 |
+			    (VERDICT_COUNT - line->entry->row.verdict));
+}
+
+static bool shows_state(struct view *view)
+{
+	const struct sheet *sheet = sheet_of(view);
+
+	for (size_t i = 0; i < sheet->slots.len; i++)
+		if (sheet->slots.items[i].column.field == F_state && sheet->slots.items[i].width)
+			return true;
+	return false;
+}
+
+void put_final_totals(struct buf *out, const struct tracked *entry, int width)
+{
+	struct vitals totals;
+	size_t start = out->len;
+
+	vitals_read(&totals, &entry->row.sock);
+	if (!(totals.has & VITALS_BYTES))
+		totals = entry->past.vitals;
+	if (totals.bytes_acked || totals.bytes_received) {
+		buf_puts(out, width >= 30 ? "closed: ↓" : "↓");
+		scale_put_bytes(out, (double)totals.bytes_received);
+		buf_puts(out, " ↑");
+		/* bytes_acked also counts SYN and FIN. */
+		scale_put_bytes(out,
+				(double)(totals.bytes_sent && totals.bytes_sent < totals.bytes_acked
+						 ? totals.bytes_sent
+						 : totals.bytes_acked));
+	}
+	if (out->len == start)
+		buf_puts(out, "closed");
+}
+
+static unsigned verdict_text(struct buf *out, struct view *view, const struct column *column,
+			     const struct line *line, int width)
+{
+	const struct tracked *entry = line->entry;
+
+	if (entry->sighting == SIGHTING_CLOSED) {
+		put_final_totals(out, entry, width);
+		return INK_DIM;
+	}
+	if (line->problem)
+		return put_problem(out, line, width);
+	if (window_is_zero(entry)) {
+		buf_puts(out, "zero window");
+		return INK_SLOW;
+	}
+	if (width == INT_MAX || !shows_state(view))
+		state_text(out, view, column, line, width);
+	else if (entry->row.verdict == VERDICT_OK)
+		buf_puts(out, "ok");
+	return INK_DIM;
+}
+
+/* clang-format off */
+static const struct column columns[] = {
+	{ "PROCESS", "Name of the process that holds the socket", F_process, process_value,
+	  process_text, .type = TYPE_TEXT, .least = 7, .most = 24, .keep = 3, .grow = 7 },
+	{ "PID", "Its process id", F_pid, .fit = FIT_RIGHT, .keep = 15 },
+	{ "NETID", "Kind of socket", F_proto, .keep = 13 },
+	{ "STATE", "State of the socket", F_state, NULL, state_text, .keep = 10 },
+	{ "LOCAL", "Local address and port", F_src, endpoint_value, endpoint_text,
+	  .type = TYPE_TEXT, .fit = FIT_ADDRESS, .least = 8, .most = 52, .keep = 1, .grow = 5 },
+	{ "PEER", "Peer's address and port", F_dst, endpoint_value, endpoint_text,
+	  .type = TYPE_TEXT, .fit = FIT_ADDRESS, .least = 8, .most = 52, .keep = 1, .grow = 5 },
+	{ "RECV-Q", "Unread bytes, with a gauge of the receive buffer", F_recv_q, queue_value,
+	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9, .grow = 4 },
+	{ "SEND-Q", "Unacknowledged bytes, with a gauge of the send buffer", F_send_q, queue_value,
+	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9, .grow = 4 },
+	{ "IN", "Rate of data received", F_rx_rate, RATE_COLUMN, .keep = 8 },
+	{ "OUT", "Rate of data sent and acknowledged", F_tx_rate, RATE_COLUMN, .keep = 8 },
+	{ "TRAFFIC", "Both rates over the latest samples", F_count, traffic_value, no_text,
+	  draw_sparkline, TYPE_BYTE_RATE, .ornament_room = 16, .keep = 9, .grow = 14,
+	  .textless = true },
+	{ "RTT", "Smoothed round-trip time", F_rtt, .fit = FIT_RIGHT, .usual = 6, .keep = 11 },
+	{ "RETR", "Retransmissions", F_retrans_rate, .fit = FIT_RIGHT, .usual = 5, .keep = 11 },
+	{ "VERDICT", "What is wrong, if anything", F_verdict, severity_value, verdict_text,
+	  .type = TYPE_NUMBER, .least = 12, .usual = 12, .most = 44, .keep = 2, .grow = 12 },
+};
+/* clang-format on */
+
+struct column column_of_field(enum field_id field)
+{
+	enum type type = fields[field]->type;
+	bool is_text = type_is_text(type);
+
+	for (size_t i = 0; i < ARRAY_LEN(columns); i++)
+		if (columns[i].field == field && !columns[i].textless &&
+		    columns[i].text != endpoint_text)
+			return columns[i];
+	return (struct column){
+		.title = fields[field]->name,
+		.help = fields[field]->help,
+		.field = field,
+		.fit = is_text ? FIT_LEFT : FIT_RIGHT,
+		.least = is_text ? 12 : 0,
+		.most = 80,
+		.keep = 2,
+		.grow = 6,
+		.exact = true,
+	};
+}
+
+/* Trouble first. Then the old before the new, so that lines stay put; and ends side by side. */
+static uint64_t natural_place(const struct view *view, const struct tracked *entry)
+{
+	const uint32_t newest = BIT(27) - 1;
+	const struct sock *sock = &entry->row.sock;
+	const struct tracker *elder = scene_of(view)->elder;
+	const struct tracked *known = elder ? tracker_find(elder, entry->key) : entry;
+	bool remnant =
+		entry->short_lived || (sock->state == STATE_TIME_WAIT && !entry->past.owner.pid);
+	enum severity severity = verdict_severity(entry->row.verdict);
+	uint32_t low = sock->dport ? MIN(sock->sport, sock->dport) : sock->sport;
+	uint32_t high = sock->dport ? MAX(sock->sport, sock->dport) : 0;
+	uint64_t place = SEVERITY_STUCK - (remnant && severity == SEVERITY_INFO ? 0 : severity);
+
+	place = place << 1 | remnant;
+	place = place << 27 | (known ? MIN(known->first_sample, newest) : newest);
+	place = place << 1 | !sock_is_inet(sock);
+	place = place << 32 | (sock_is_inet(sock) ? low << 16 | (high & 0xffff) : low);
+	return place << 1 | (sock->sport != low);
+}
+
+static void take(struct view *view, const struct tracked *entry)
+{
+	if (view->drill.from == PAGE_SOCKETS ||
+	    group_has(view, view->drill.from, view->drill.key, entry))
+		sheet_add_line(view, &(struct line){ .entry = entry }, natural_place(view, entry),
+			       entry->key);
+}
+
+static bool find(struct view *view, uint64_t key, struct line *line)
+{
+	return line_of_entry(view, entry_of(view, key), line);
+}
+
+const struct page sockets_page = {
+	.name = "Sockets",
+	.empty = "No socket matches yet. They appear here as they open.",
+	.columns = columns,
+	.column_count = ARRAY_LEN(columns),
+	.take = take,
+	.find = find,
+};

@@ -1,0 +1,348 @@
+/* What the files of the view share. */
+#pragma once
+
+#include "ranking.h"
+#include "view/view.h"
+
+enum page_id {
+	PAGE_SOCKETS,
+	PAGE_PROBLEMS,
+	PAGE_LISTENERS,
+	PAGE_PROCESSES,
+	PAGE_PEERS,
+	PAGE_EVENTS,
+	PAGE_COUNT,
+};
+
+enum total {
+	TOTAL_SOCKETS,
+	TOTAL_ESTABLISHED,
+	TOTAL_LISTENING,
+	TOTAL_TIME_WAIT,
+	TOTAL_CLOSE_WAIT,
+	TOTAL_RECV_Q,
+	TOTAL_SEND_Q,
+	TOTAL_RX,
+	TOTAL_TX,
+	TOTAL_RETRANS,
+	TOTAL_RTT, /* the worst */
+	TOTAL_COUNT,
+};
+
+/* The sockets of one listener, process or peer. */
+struct group {
+	uint64_t key;
+	uint64_t first;	  /* the key of the listener, or of any member */
+	uint64_t worst;	  /* the key of the member with the worst verdict */
+	uint8_t severity; /* of that member */
+	double totals[TOTAL_COUNT];
+};
+
+/* What a line stands for. Whatever does not apply is NULL. */
+struct line {
+	const struct tracked *entry;
+	const struct group *group;
+	const struct problem *problem;
+	const struct note *note;
+	bool at_fault;
+};
+
+struct view;
+
+struct column {
+	const char *title;
+	const char *help;
+	/* A column shows a field of the line's socket, unless it has one of the functions. */
+	enum field_id field;
+	struct value (*value)(struct view *view, const struct column *column,
+			      const struct line *line);
+	/* Returns the style of what it puts. A width of INT_MAX asks for the longest wording. */
+	unsigned (*text)(struct buf *out, struct view *view, const struct column *column,
+			 const struct line *line, int width);
+	/* Draws into the columns that the text does not need. */
+	void (*ornament)(struct pen *pen, struct view *view, const struct column *column,
+			 const struct line *line);
+	enum type type; /* of `value` */
+	enum total total;
+	enum fit fit;
+	uint8_t least;	       /* the width below which it is no use; 0 if it cannot be cut */
+	uint8_t usual;	       /* the width that it takes at once, so as not to grow later */
+	uint8_t most;	       /* the width of text beyond which it is cut; 0 for no limit */
+	uint8_t ornament_room; /* what the ornament would like */
+	/* When it gets its least width, and when the rest: the lower, the sooner. */
+	uint8_t keep, grow;
+	bool unsortable;
+	bool textless; /* it is all ornament */
+	bool exact;    /* -n applies to it, whatever its type */
+};
+
+enum {
+	LAST_PRIORITY = 20,
+	RATE_WIDTH = 8,
+	FAR_AWAY = 1 << 28, /* lines */
+};
+
+#define NO_ACTION ((struct action){ ACTION_NONE })
+#define RATE_COLUMN .fit = FIT_RIGHT, .usual = RATE_WIDTH
+
+struct slot {
+	struct column column;
+	int natural;  /* the widest text so far: columns only grow, so that they hold still */
+	int x, width; /* the width is 0 while there is no room for it */
+	int ornament_width;
+};
+
+struct sort_key {
+	struct column column;
+	bool descending;
+};
+
+/* The state of one page's table. */
+struct sheet {
+	VEC(struct slot) slots;
+	VEC(struct sort_key) sort; /* with none, trouble comes first and lines stay put */
+	uint64_t selected;
+	size_t position, top;
+	bool reversed; /* of the page's own order */
+	bool anchored; /* the user has chosen a line; until then the first is selected */
+};
+
+struct page {
+	const char *name;
+	const char *empty; /* what to say if there is no line */
+	const struct column *columns;
+	size_t column_count;
+	/* For each socket that is shown, and then once. Either may be NULL. */
+	void (*take)(struct view *view, const struct tracked *entry);
+	void (*finish)(struct view *view);
+	/* False if the line is no longer there. */
+	bool (*find)(struct view *view, uint64_t key, struct line *line);
+};
+
+extern const struct page sockets_page, problems_page, listeners_page, processes_page, peers_page,
+	events_page;
+extern const struct page *const pages[PAGE_COUNT];
+
+enum dialog {
+	DIALOG_NONE,
+	DIALOG_HELP,
+	DIALOG_COLUMNS,
+	DIALOG_SORT,
+	DIALOG_FILTER,
+	DIALOG_SAVE,
+	DIALOG_GO_TO,
+	DIALOG_KILL,
+};
+
+struct editor {
+	struct buf text;
+	size_t cursor;
+};
+
+/* Where things were drawn, for the mouse. */
+struct landmarks {
+	int tabs_y, tab_ends[PAGE_COUNT];
+	int heading_y, lines;
+	int timeline_y, timeline_x, timeline_width;
+	int dialog_y;
+	int width;
+};
+
+struct view {
+	struct view_setup setup;
+	const struct view_status *status;
+	unsigned names;
+	bool panes_hidden;
+
+	enum page_id page;
+	struct sheet sheets[PAGE_COUNT];
+	/* Enter on a group shows its sockets alone. */
+	struct {
+		enum page_id from; /* PAGE_SOCKETS if there is none */
+		uint64_t key;
+		struct buf label;
+	} drill;
+	struct {
+		bool open;
+		uint64_t key;
+		int top;
+	} detail;
+
+	enum dialog dialog;
+	struct editor editor;
+	size_t choice, choice_top; /* in a list of choices, or in the help */
+	int help_overflow;	   /* lines of the help that did not fit */
+	uint64_t doomed;	   /* the socket that K asks about */
+	struct buf filter_text;
+	const struct query *filter;
+	struct buf message;
+	enum ink message_ink;
+
+	/* The current page, as last gathered */
+	const struct scene *gathered_from;
+	uint32_t gathered_version;
+	uint64_t gathered_notes;
+	struct ranking ranking;
+	VEC(struct group) groups;
+	struct map group_positions;
+	uint32_t states[STATE_COUNT];
+	uint32_t problem_count;
+	uint32_t shown, hidden; /* open sockets; the second by the filter line */
+
+	/* The diagnosis of one socket, kept for when it cannot be asked */
+	struct {
+		uint64_t key;
+		enum stage stage;
+		bool sends;
+		struct buf plain;
+	} focus;
+
+	struct landmarks marks;
+	struct buf scratch, sort_bytes;
+};
+
+static inline struct scene *scene_of(const struct view *view)
+{
+	return view->status->scene;
+}
+
+static inline const struct tracked *entry_of(const struct view *view, uint64_t key)
+{
+	return tracker_find(scene_of(view)->tracker, key);
+}
+
+static inline struct sheet *sheet_of(struct view *view)
+{
+	return &view->sheets[view->page];
+}
+
+/* Has the page gathered anew before it is next used. */
+static inline void view_invalidate(struct view *view)
+{
+	view->gathered_from = NULL;
+}
+
+/* sheet.c: the lines of the current page, and the selection among them */
+bool view_shows(const struct view *view, const struct tracked *entry);
+void sheet_gather(struct view *view);
+void sheet_add_line(struct view *view, const struct line *line, uint64_t tie, uint64_t key);
+/* False past the end. */
+bool sheet_line_at(struct view *view, size_t position, struct line *line);
+bool sheet_selected_line(struct view *view, struct line *line);
+void sheet_select(struct view *view, size_t position);
+void sheet_move(struct view *view, int64_t by);
+/* By this column alone, in its usual direction; NULL for the page's own order. */
+void sheet_sort_by(struct view *view, const struct column *column);
+/* The place of the column that leads the sort, or -1. */
+int sheet_sorted_slot(const struct sheet *sheet);
+int sheet_find_slot(const struct sheet *sheet, const struct column *column);
+
+/* view.c */
+void sheet_add_column(struct sheet *sheet, struct column column);
+
+/* table.c */
+/* The first line to show, as near to `top` as keeps the selected one on screen. */
+size_t scroll_to(size_t top, size_t selected, size_t count, int lines);
+void table_draw(struct view *view, struct pen pen);
+/* Lets the columns shrink again. */
+void table_remeasure(struct view *view);
+
+/* cells.c: what the columns of several pages have in common */
+struct value column_value(struct view *view, const struct column *column, const struct line *line);
+enum type column_type(const struct column *column);
+unsigned column_put(struct buf *out, struct view *view, const struct column *column,
+		    const struct line *line, int width);
+bool column_equal(const struct column *a, const struct column *b);
+/* Fills in a socket's line. False if entry is NULL. */
+bool line_of_entry(const struct view *view, const struct tracked *entry, struct line *line);
+/* An unaccepted connection belongs to its listener's process. */
+struct holders holders_of(const struct tracked *entry);
+void put_holder(struct buf *out, const struct holder *holder, bool with_pid);
+void put_process(struct buf *out, const struct tracked *entry, bool with_pid);
+void put_endpoint(struct buf *out, const struct view *view, const struct tracked *entry,
+		  enum end end);
+/* "curl 127.0.0.1:47520 → 127.0.0.1:8080" */
+void put_socket(struct buf *out, const struct view *view, const struct tracked *entry);
+/* Whole seconds, minutes or hours. */
+void put_duration(struct buf *out, int64_t usec);
+void put_problem_age(struct buf *out, const struct view *view, const struct problem *problem);
+/* The longest wording of a problem that fits. */
+unsigned put_problem(struct buf *out, const struct line *line, int width);
+unsigned severity_style(enum severity severity);
+unsigned problem_style(const struct problem *problem);
+
+/* sockets.c */
+struct column column_of_field(enum field_id field);
+/* Of a closed socket, in the longest wording that fits. */
+void put_final_totals(struct buf *out, const struct tracked *entry, int width);
+/* For a column of address and port, whose field is F_src or F_dst. */
+struct value endpoint_value(struct view *view, const struct column *column,
+			    const struct line *line);
+unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
+		       const struct line *line, int width);
+
+/* problems.c: NULL if none of its sockets is shown */
+const struct tracked *problem_first_shown(const struct view *view, const struct problem *problem);
+
+/* groups.c */
+bool group_has(const struct view *view, enum page_id page, uint64_t key,
+	       const struct tracked *entry);
+
+/* widgets.c */
+struct gauge {
+	double share; /* of 1; negative if unknown */
+	bool full;
+};
+
+struct gauge gauge_of_recv(const struct tracked *entry);
+struct gauge gauge_of_send(const struct tracked *entry);
+bool window_is_zero(const struct tracked *entry);
+enum ink gauge_ink(const struct line *line, struct gauge gauge, bool receives);
+void gauge_draw(struct pen *pen, enum ink ink, struct gauge gauge, int width);
+double trend_peak(const struct trend *trend, int width);
+/* Bars across the pen's box and `height` lines down, with the latest on the right. */
+void plot_draw(struct pen pen, int height, enum ink ink, const struct trend *trend);
+/* A line across the pen's box, with a title if there is one. Moves the pen to the next line. */
+void rule_draw(struct pen *pen, unsigned style, struct str title);
+
+/* path.c: from writer to reader. Each moves the pen to the line after what it draws. */
+void focus_on(struct view *view, const struct tracked *entry);
+void path_draw(struct view *view, struct pen *pen, const struct line *line);
+
+/* detail.c */
+void detail_draw(struct view *view, struct pen pen);
+/* The height that the preview under a table takes, given the room for both. */
+int preview_height(const struct pen *body);
+void preview_draw(struct view *view, struct pen pen, const struct line *line);
+
+/* events.c */
+void events_strip_draw(struct view *view, struct pen pen);
+/* The number of notes up to the time shown. */
+uint64_t events_so_far(const struct view *view);
+
+/* header.c */
+void header_draw(struct view *view, struct pen *pen);
+void timeline_draw(struct view *view, struct pen pen);
+
+/* dialogs.c */
+void dialog_open(struct view *view, enum dialog dialog);
+struct action dialog_input(struct view *view, struct input input);
+/* False if no dialog is using the footer. */
+bool dialog_draw_footer(struct view *view, struct pen *pen);
+
+/* chooser.c */
+void chooser_input(struct view *view, struct input input);
+void chooser_draw(struct view *view, struct pen pen);
+
+/* help.c */
+void help_draw(struct view *view, struct pen pen);
+void hints_draw(struct view *view, struct pen pen);
+
+/* editor.c */
+void editor_set(struct editor *editor, struct str text);
+/* Whether the text has changed. */
+bool editor_input(struct editor *editor, uint32_t press);
+void editor_draw(const struct editor *editor, struct pen *pen, int width);
+
+/* keys.c: how far a key moves in a list that shows this many lines; 0 for any other key */
+int64_t motion_of(uint32_t press, int lines);

@@ -1,0 +1,222 @@
+/* A page's lines as a table whose columns give way, by priority, as the screen narrows. */
+#include "base/escape.h"
+#include "state.h"
+
+enum {
+	MARK_WIDTH = 4, /* the selection, the severity and a blank */
+	ORNAMENT_LEAST = 5,
+	NEW_FOR = 3 * USEC_PER_SEC,
+};
+
+void table_remeasure(struct view *view)
+{
+	for (enum page_id page = 0; page < PAGE_COUNT; page++)
+		for (size_t i = 0; i < view->sheets[page].slots.len; i++)
+			view->sheets[page].slots.items[i].natural = 0;
+}
+
+size_t scroll_to(size_t top, size_t selected, size_t count, int lines)
+{
+	size_t shown = (size_t)MAX(lines, 1);
+
+	top = MIN(MIN(top, selected), count - MIN(count, shown));
+	return selected >= top + shown ? selected - shown + 1 : top;
+}
+
+static void measure_line(struct view *view, const struct line *line)
+{
+	struct sheet *sheet = sheet_of(view);
+
+	for (size_t i = 0; i < sheet->slots.len; i++) {
+		struct slot *slot = &sheet->slots.items[i];
+
+		view->scratch.len = 0;
+		column_put(&view->scratch, view, &slot->column, line, INT_MAX);
+		slot->natural = MAX(slot->natural, (int)text_width(buf_str(&view->scratch)));
+	}
+}
+
+static int text_room(const struct slot *slot, bool sorted)
+{
+	int text = slot->column.most ? MIN(slot->natural, slot->column.most) : slot->natural;
+	int title = (int)strlen(slot->column.title) + sorted;
+
+	return MAX(MAX(text, slot->column.usual), title);
+}
+
+/* Gives a column what it gets at this priority, out of what is left. Returns how much. */
+static int widen(struct slot *slot, int priority, int left, bool sorted)
+{
+	const struct column *column = &slot->column;
+	int text = text_room(slot, sorted);
+	int least = column->least ? MIN(column->least, text) : text;
+	int taken = 0;
+
+	if (priority == (sorted ? MIN(column->keep, 1) : column->keep) && least < left) {
+		slot->width = least;
+		taken = least + 1;
+	}
+	if (!slot->width)
+		return 0;
+
+	int more = priority == column->grow ? text - slot->width : 0;
+
+	if (column->ornament && priority == column->grow)
+		more = left - taken >= ORNAMENT_LEAST ? ORNAMENT_LEAST : 0;
+	if (column->ornament && priority == LAST_PRIORITY && slot->width > text)
+		more = (column->textless ? 0 : text) + column->ornament_room - slot->width;
+	more = MAX(MIN(more, left - taken), 0);
+	slot->width += more;
+	return taken + more;
+}
+
+static void lay_out(struct sheet *sheet, int x, int width)
+{
+	int sorted = sheet_sorted_slot(sheet);
+	int left = width - x + 1; /* the last column needs no blank after it */
+	int count = 0;
+
+	for (size_t i = 0; i < sheet->slots.len; i++)
+		sheet->slots.items[i].width = 0;
+	for (int priority = 0; priority <= LAST_PRIORITY; priority++)
+		for (size_t i = 0; i < sheet->slots.len; i++)
+			left -= widen(&sheet->slots.items[i], priority, left, (int)i == sorted);
+	for (size_t i = 0; i < sheet->slots.len; i++)
+		count += sheet->slots.items[i].width > 0;
+
+	int gap = left >= count ? 2 : 1;
+
+	for (size_t i = 0; i < sheet->slots.len; i++) {
+		struct slot *slot = &sheet->slots.items[i];
+		int spare = slot->width - text_room(slot, (int)i == sorted) - 1;
+
+		slot->ornament_width = slot->column.textless   ? slot->width
+				       : slot->column.ornament ? MAX(spare, 0)
+							       : 0;
+		slot->x = x;
+		x += slot->width ? slot->width + gap : 0;
+	}
+}
+
+static int text_width_of(const struct slot *slot)
+{
+	if (slot->column.textless || !slot->ornament_width)
+		return slot->width;
+	return slot->width - slot->ornament_width - 1;
+}
+
+static void draw_heading(struct view *view, struct pen pen)
+{
+	const struct sheet *sheet = sheet_of(view);
+	int sorted = sheet_sorted_slot(sheet);
+
+	pen_repeat(&pen, STYLE_REVERSE | INK_DIM, ' ', pen_room(&pen));
+	for (size_t i = 0; i < sheet->slots.len; i++) {
+		const struct slot *slot = &sheet->slots.items[i];
+		bool leads = (int)i == sorted;
+
+		view->scratch.len = 0;
+		buf_puts(&view->scratch, slot->column.title);
+		if (leads)
+			buf_puts(&view->scratch, sheet->sort.items[0].descending ? "▼" : "▲");
+		pen.x = slot->x;
+		pen_fit(&pen, STYLE_REVERSE | (leads ? INK_ACCENT | STYLE_BOLD : INK_DIM),
+			buf_str(&view->scratch), text_width_of(slot),
+			slot->column.fit == FIT_RIGHT ? FIT_RIGHT : FIT_LEFT);
+	}
+}
+
+static bool is_new(const struct tracked *entry)
+{
+	return entry->row.event == EVENT_OPENED ||
+	       (entry->past.age >= 0 && entry->past.age < NEW_FOR);
+}
+
+static bool is_closed(const struct line *line)
+{
+	return line->entry && !line->group && line->entry->sighting == SIGHTING_CLOSED;
+}
+
+static void draw_mark(struct pen *pen, const struct line *line)
+{
+	if (line->note && line->note->turn == TURN_ENDED)
+		pen_puts(pen, INK_GOOD, "ok");
+	else if (line->note)
+		pen_puts(pen, severity_style(line->note->severity), line->note->mark);
+	else if (is_closed(line))
+		pen_puts(pen, INK_DIM, "x");
+	else if (line->problem)
+		pen_puts(pen, problem_style(line->problem), finding_mark(&line->problem->finding));
+	else if (line->entry && !line->group && is_new(line->entry))
+		pen_puts(pen, INK_GOOD | STYLE_BOLD, "+");
+}
+
+static void draw_line(struct view *view, struct pen pen, const struct line *line, bool selected)
+{
+	const struct sheet *sheet = sheet_of(view);
+	int start = pen.x;
+
+	if (selected) {
+		pen.style = STYLE_SELECTED;
+		pen_repeat(&pen, INK_PLAIN, ' ', pen_room(&pen));
+		pen.x = start;
+	}
+	pen_puts(&pen, STYLE_BOLD, selected ? ">" : " ");
+	draw_mark(&pen, line);
+	for (size_t i = 0; i < sheet->slots.len; i++) {
+		const struct slot *slot = &sheet->slots.items[i];
+		int width = text_width_of(slot);
+
+		if (!slot->width)
+			continue;
+		view->scratch.len = 0;
+
+		unsigned style = column_put(&view->scratch, view, &slot->column, line, width);
+
+		pen.x = slot->x;
+		pen_fit(&pen, is_closed(line) ? INK_DIM : style, buf_str(&view->scratch), width,
+			slot->column.fit);
+		pen.x = slot->x + slot->width - slot->ornament_width;
+		if (slot->ornament_width && !is_closed(line)) {
+			struct pen box = pen_box(&pen, 0, 0, slot->ornament_width, 1);
+
+			slot->column.ornament(&box, view, &slot->column, line);
+		}
+	}
+}
+
+static void draw_emptiness(struct view *view, struct pen pen)
+{
+	const char *text = pages[view->page]->empty;
+
+	if (!scene_of(view)->time)
+		text = "Waiting for the first sample…";
+	else if (view->hidden && !view->shown)
+		text = "Nothing matches the filter. Press / to change it.";
+	pen = pen_box(&pen, MARK_WIDTH, MIN(1, pen_height(&pen) - 1), pen_room(&pen), 3);
+	pen_wrap(&pen, INK_DIM, str_of(text), 3);
+}
+
+void table_draw(struct view *view, struct pen pen)
+{
+	struct sheet *sheet = sheet_of(view);
+	int lines = MAX(pen_height(&pen) - 1, 0);
+	struct line line;
+
+	view->marks.heading_y = pen.y;
+	view->marks.lines = lines;
+	sheet->top = scroll_to(sheet->top, sheet->position, view->ranking.ranks.len, lines);
+	for (int i = 0; i < lines; i++)
+		if (sheet_line_at(view, sheet->top + (size_t)i, &line))
+			measure_line(view, &line);
+	lay_out(sheet, MARK_WIDTH, pen.right);
+	draw_heading(view, pen);
+	pen_newline(&pen);
+	if (!view->ranking.ranks.len)
+		draw_emptiness(view, pen);
+	for (size_t at = sheet->top; at < sheet->top + (size_t)lines; at++) {
+		if (sheet_line_at(view, at, &line))
+			draw_line(view, pen, &line, at == sheet->position);
+		pen_newline(&pen);
+	}
+}
