@@ -54,7 +54,7 @@ endif
 data = get_option('datadir')
 install_data('completions/sockq.bash', rename: 'sockq',
              install_dir: data / 'bash-completion/completions')
-install_data('completions/_sockq', install_dir: data / 'zsh/site-functions')
+install_data('completions/_sockq', install_dir: get_option('zsh_completions'))
 install_data('completions/sockq.fish', install_dir: data / 'fish/vendor_completions.d')
 
 if get_option('ss_link')
