@@ -33,10 +33,11 @@ add_project_arguments('-DSOCKQ_BPF=@0@'.format(with_bpf ? 1 : 0), language: 'c')
 includes = include_directories('include')
 libraries = [
   dependency('libmnl'),
-  dependency('ncursesw'),
-  dependency('libzstd'),
   dependency('threads'),
   cc.find_library('dl', required: false),
+  # Loaded on first use, to keep a plain listing's start short.
+  dependency('ncursesw').partial_dependency(compile_args: true),
+  dependency('libzstd').partial_dependency(compile_args: true),
   libbpf.partial_dependency(compile_args: true),
 ]
 

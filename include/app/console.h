@@ -11,6 +11,7 @@ struct console {
 	struct screen screen;
 	/* Prints each distinct notice once. The live view replaces `say` while it is open. */
 	struct notifier notifier;
+	void *listener; /* for whoever has replaced it */
 	struct map said;
 };
 

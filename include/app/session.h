@@ -11,6 +11,7 @@ struct session {
 	struct console *console;
 	struct source *source;
 	struct host *host;
+	enum query_defaults defaults;
 	struct query query;
 	struct presentation presentation;
 	struct plan plan;

@@ -47,6 +47,7 @@ int session_open(struct session *session, const struct options *options, struct 
 	*session = (struct session){
 		.options = options,
 		.console = console,
+		.defaults = setup->defaults,
 		.plan.request = {
 			.ordered = !options->count && !options->quiet && !options->group_by &&
 				   !(setup->needs & NEED_VERDICT),
