@@ -51,9 +51,9 @@ static inline bool selection_has(const struct selection *selection, const struct
 	if ((sock->family == AF_INET && !selection->ipv4) ||
 	    (sock->family == AF_INET6 && !selection->ipv6))
 		return false;
-	/* The kernel selects associations by the state of their endpoint. */
+	/* The kernel sends an SCTP association with its endpoint, whatever the state of either. */
 	return selection->protos & BIT(sock->proto) &&
-	       (selection->states & states || sock_is_sctp_association(sock));
+	       (selection->states & states || sock->table == TABLE_SCTP);
 }
 
 /* A source yields at least what this selects. It may yield more. */

@@ -12,8 +12,9 @@ typedef bool decode_fn(struct sock *sock);
 decode_fn decode_inet, decode_unix, decode_packet, decode_netlink, decode_vsock, decode_tipc,
 	decode_xdp;
 
-/* The Netid of the two tables whose proto does not settle it. */
+/* The Netid of the tables whose proto does not settle it. */
 struct str raw_netid(const struct sock *sock);
+struct str vsock_netid(const struct sock *sock);
 struct str tipc_netid(const struct sock *sock);
 
 struct attr_walk {
@@ -48,8 +49,8 @@ static inline void sock_set_part(struct sock *sock, enum part part, struct str p
 
 static inline void sock_set_cookie(struct sock *sock, const uint32_t halves[2])
 {
-	if (sock->origin == ORIGIN_PROC)
-		return;
 	sock->cookie = (uint64_t)halves[1] << 32 | halves[0];
-	sock->has |= HAS_COOKIE;
+	/* /proc has an address in its place, which ss prints as if it were one. */
+	if (sock->origin != ORIGIN_PROC)
+		sock->has |= HAS_COOKIE;
 }

@@ -79,8 +79,6 @@ struct str raw_netid(const struct sock *sock)
 		return str_of("sctp");
 	case IPPROTO_DCCP:
 		return str_of("dccp");
-	case IPPROTO_RAW:
-		return str_of("raw");
 	default:
 		return str_of("???");
 	}

@@ -75,14 +75,14 @@ struct str sock_netid(const struct sock *sock)
 		[PROTO_TCP] = STR_INIT("tcp"),
 		[PROTO_DCCP] = STR_INIT("dccp"),
 		[PROTO_SCTP] = STR_INIT("sctp"),
-		[PROTO_VSOCK_STREAM] = STR_INIT("v_str"),
-		[PROTO_VSOCK_DGRAM] = STR_INIT("v_dgr"),
 		[PROTO_XDP] = STR_INIT("xdp"),
 		[PROTO_MPTCP] = STR_INIT("mptcp"),
 	};
 
 	if (sock->proto == PROTO_RAW)
 		return raw_netid(sock);
+	if (sock->table == TABLE_VSOCK)
+		return vsock_netid(sock);
 	return sock->proto == PROTO_TIPC ? tipc_netid(sock) : netids[sock->proto];
 }
 

@@ -14,6 +14,7 @@ struct ss_table {
 	struct writer *writer;
 	struct ss_grid grid;
 	struct ss_info *info;
+	struct ss_bpf_maps *bpf_maps;
 	unsigned names; /* enum endpoint_names */
 	bool header_due;
 };
@@ -64,9 +65,8 @@ static void put_cell(const struct ss_table *table, const struct ss_line *line,
 {
 	const struct row *row = line->row;
 	const struct sock *sock = &row->sock;
-	/* The kernel sends an association after its endpoint if both are selected. */
-	bool nested = sock->table == TABLE_SCTP && sock_is_sctp_association(sock) &&
-		      table->setup.selection.states & BIT(STATE_LISTEN);
+	/* An association comes under its endpoint. */
+	bool nested = sock->table == TABLE_SCTP && sock_is_sctp_association(sock);
 
 	switch (column) {
 	case SS_NETID:
@@ -108,7 +108,8 @@ static int table_add(struct sink *sink, const struct row *row, struct error *err
 {
 	struct ss_table *table = table_of(sink);
 	struct ss_grid *grid = &table->grid;
-	const struct ss_line line = { &grid->window, row, &table->setup.show, table->info };
+	const struct ss_line line = { &grid->window, row, &table->setup.show, table->info,
+				      table->bpf_maps };
 
 	if (table->header_due)
 		add_header(table);
@@ -142,6 +143,8 @@ static void table_free(struct sink *sink)
 
 	buf_free(&table->grid.window);
 	free(table->info);
+	if (table->bpf_maps)
+		ss_bpf_maps_free(table->bpf_maps);
 	free(table);
 }
 
@@ -179,6 +182,7 @@ struct sink *ss_table_new(const struct ss_table_setup *setup, struct writer *wri
 		.writer = writer,
 		.grid = { .screen = setup->screen, .oneline = show->oneline },
 		.info = show->info ? ss_info_new() : NULL,
+		.bpf_maps = show->bpf_maps ? ss_bpf_maps_new() : NULL,
 		.names = (show->numeric ? 0 : NAME_SERVICES) | (show->resolve ? NAME_HOSTS : 0),
 		.header_due = !show->no_header,
 	};

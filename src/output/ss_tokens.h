@@ -9,6 +9,7 @@ struct ss_line {
 	const struct row *row;
 	const struct ss_options *show;
 	const struct ss_info *info;
+	struct ss_bpf_maps *bpf_maps;
 };
 
 /* A newline and a tab, or nothing under -O. */
@@ -38,5 +39,8 @@ void ss_put_association_state(const struct ss_line *line);
 void ss_put_protocol_info(const struct ss_line *line);
 /* The MD5 keys and the upper-layer protocol (kTLS, MPTCP subflow) that end TCP's -i line. */
 void ss_put_tcp_layers(const struct ss_line *line);
-/* --bpf-maps */
+
+/* --bpf-maps: what is learnt about each map, kept between rows. */
+struct ss_bpf_maps *ss_bpf_maps_new(void);
+void ss_bpf_maps_free(struct ss_bpf_maps *maps);
 void ss_put_bpf_storage(const struct ss_line *line);
