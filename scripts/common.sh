@@ -11,6 +11,7 @@ test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte py
 bench_packages=(python3 iproute2 iperf3)
 lint_packages=(git clang-format clang-tidy flake8 mypy shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)
+packaging_packages=(git build-essential debhelper lintian libcmocka-dev pkgconf)
 
 # Debian's Python modules serve only Debian's interpreter, which need not be first on PATH.
 python=python3
