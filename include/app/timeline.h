@@ -16,7 +16,7 @@ struct timeline;
  */
 int timeline_open(struct timeline **timeline, struct session *session, struct sampler *sampler,
 		  struct error *err);
-/* Takes NULL. Call it once no row of its samplers will be read again. */
+/* Takes NULL. Afterwards its samplers can only be freed. */
 void timeline_close(struct timeline *timeline);
 
 /*
@@ -36,14 +36,17 @@ struct extent timeline_extent(struct timeline *timeline);
 struct mark timeline_at_time(struct timeline *timeline, int64_t mono);
 /* The same by number, as for the time at which the next sample is due. */
 struct mark timeline_at_number(struct timeline *timeline, uint64_t number);
+/* A time as --at takes it. */
+int timeline_parse_time(struct timeline *timeline, const char *text, struct mark *mark,
+			struct error *err);
 /* Where a replay opens: the sample of --at, or else the first. */
 struct mark timeline_start(struct timeline *timeline);
 
 /*
  * Makes `sampler` hold the sample of that number, or the nearest, with rates and verdicts. It comes
- * from sampler_init(), is not the live one, and gets the timeline's source and host; give the same
- * one each time. The sample after the one it holds costs one step. Any other, or the same again
- * (as after a change of filter), clears its tracker and diagnosis and replays the few before.
+ * from sampler_init(), is not the live one, and gets a source and a host of its own, which last as
+ * long as the timeline. The sample after the one it holds costs one step. Any other, or the same
+ * again (as after a change of filter), clears its tracker and replays the few before.
  * Returns 1 and sets *shown, 0 if there is no sample, or -errno.
  */
 int timeline_show(struct timeline *timeline, struct sampler *sampler, uint64_t number,

@@ -1,0 +1,30 @@
+/* A source and a host that show one sample of a tape at a time. */
+#pragma once
+
+#include "record/about.h"
+#include "record/tape.h"
+#include "source/source.h"
+
+/* It borrows its arguments, and tells the notifier of damage under that name. NULL on failure. */
+struct player *player_new(struct tape *tape, const char *name, struct notifier *notifier,
+			  struct error *err);
+void player_free(struct player *player);
+
+/* Goes to the last sound sample up to that number, or else the first. False if there is none. */
+bool player_seek(struct player *player, uint64_t number);
+/* Goes to the next sound sample. False if the tape holds none up to the number `limit`. */
+bool player_step(struct player *player, uint64_t limit);
+/* Tells of bytes after the last whole sample, for a tape that will not grow. */
+void player_check_end(struct player *player);
+
+/* Of the sample that it is at; number 0 if there is none. */
+struct mark player_mark(const struct player *player);
+const struct about *player_about(const struct player *player);
+/* Freeing it frees the player. Any move of the player ends its answers. */
+struct host *player_host(struct player *player);
+
+/* Emits the sample's records of these origins (bits) and tables (bits), in their order. */
+int player_emit(struct player *player, uint32_t origins, uint32_t tables, batch_fn *emit,
+		void *context, struct error *err);
+/* Of a socket that the sample's dump lacks. */
+enum presence player_presence(struct player *player, const struct sock *sock);

@@ -1,0 +1,334 @@
+#include "replay.h"
+
+#include <sys/stat.h>
+
+#include "app/trace.h"
+#include "model/trace.h"
+#include "record/when.h"
+
+enum {
+	/* A socket that the dump before missed has its rates from the one before that. */
+	SAMPLES_FOR_RATES = 2,
+	SAMPLES_FOR_VERDICTS = 6,
+	SECONDS_FOR_VERDICTS = 12,
+	/* Where samples are small, verdicts get a longer past: this many bytes of key frames. */
+	WORK_FOR_VERDICTS = 4 << 20,
+	WORK_OF_A_SAMPLE = 2 << 10,
+};
+
+#define ORIGINS_SAMPLED (BIT(ORIGIN_DUMP) | BIT(ORIGIN_PROC))
+
+static struct playback *playback_of(struct source *source)
+{
+	return CONTAINER_OF(source, struct playback, source);
+}
+
+static int playback_advance(struct source *source, struct moment *time, struct error *err)
+{
+	struct playback *playback = playback_of(source);
+
+	if (!playback->placed && (player_mark(playback->player).number >= playback->last ||
+				  !player_step(playback->player, playback->last)))
+		return 0;
+	playback->placed = false;
+	*time = player_mark(playback->player).time;
+	source->lost = player_about(playback->player)->lost;
+	return 1;
+}
+
+static int playback_dump(struct source *source, const struct request *request, batch_fn *emit,
+			 void *context, struct error *err)
+{
+	uint32_t closes = request->needs & (NEED_CLOSES | NEED_VERDICT) ? BIT(ORIGIN_CLOSED) : 0;
+
+	return player_emit(playback_of(source)->player, ORIGINS_SAMPLED | closes,
+			   tables_of_protos(request->selection.protos), emit, context, err);
+}
+
+static int playback_find(struct source *source, const struct request *request,
+			 const struct sock *sock, batch_fn *emit, void *context, struct error *err)
+{
+	return player_presence(playback_of(source)->player, sock);
+}
+
+int playback_init(struct playback *playback, struct tape *tape, const char *name,
+		  struct notifier *notifier, struct error *err)
+{
+	*playback = (struct playback){
+		.source = { .advance = playback_advance,
+			    .dump = playback_dump,
+			    .find = playback_find },
+		.tape = tape,
+		.player = player_new(tape, name, notifier, err),
+		.last = UINT64_MAX,
+	};
+	return playback->player ? 0 : -ENOENT;
+}
+
+void playback_free(struct playback *playback)
+{
+	if (playback->player)
+		player_free(playback->player);
+}
+
+static uint64_t earlier_by(uint64_t number, uint64_t samples)
+{
+	return number > samples ? number - samples : 1;
+}
+
+void playback_lead_up_to(struct playback *playback, uint64_t number, uint32_t needs)
+{
+	struct tape *tape = playback->tape;
+	struct frame frame = tape_find(tape, AXIS_NUMBER, (int64_t)MIN(number, INT64_MAX));
+	struct mark target = frame.mark;
+	uint64_t from = earlier_by(target.number, needs & NEED_PAST ? SAMPLES_FOR_RATES : 0);
+
+	if (needs & NEED_VERDICT) {
+		int64_t since = target.time.mono - SECONDS_FOR_VERDICTS * USEC_PER_SEC;
+		struct frame key =
+			tape_find(tape, AXIS_NUMBER, (int64_t)(target.number - frame.since_key));
+		uint64_t affordable = WORK_FOR_VERDICTS / (key.raw_size + WORK_OF_A_SAMPLE);
+
+		from = MIN(earlier_by(target.number, MAX(affordable, SAMPLES_FOR_VERDICTS)),
+			   tape_find(tape, AXIS_MONO, since).mark.number);
+	}
+	playback->last = target.number;
+	playback->placed = player_seek(playback->player, from);
+}
+
+/* A table that was named and yet lists nothing would read as "there were none". */
+static void note_missing_tables(const struct replay *replay)
+{
+	const struct session *session = replay->session;
+	uint32_t recorded = player_about(replay->playback.player)->protos;
+	uint32_t missing =
+		tables_of_protos(session->query.selection.named) & ~tables_of_protos(recorded);
+
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		if (missing & BIT(table))
+			notify(&session->console->notifier, NOTICE_WARNING,
+			       "%s was recorded without %s sockets", replay->recording.name,
+			       table_info[table].name);
+}
+
+/* Whether the run is about one sample, and plays those before it only to have a past. */
+static bool wants_one_sample(const struct replay *replay)
+{
+	const struct options *options = replay->session->options;
+
+	return replay->pace == PACE_ONCE ||
+	       (options->why && replay->at.number && !options_repeat(options));
+}
+
+/* Only now is it known what the run needs. */
+static void start(struct replay *replay)
+{
+	struct playback *playback = &replay->playback;
+	uint32_t needs = replay->session->plan.request.needs;
+
+	replay->started = true;
+	note_missing_tables(replay);
+	if (!wants_one_sample(replay))
+		return;
+	playback_lead_up_to(playback, replay->at.number ? replay->at.number : UINT64_MAX, needs);
+	if (needs & NEED_AGE)
+		playback->placed = player_seek(playback->player, 0);
+}
+
+static int replay_advance(struct source *source, struct moment *time, struct error *err)
+{
+	struct replay *replay = replay_of_source(source);
+	struct recording *recording = &replay->recording;
+
+	if (!replay->started)
+		start(replay);
+	while (!playback_advance(source, time, err)) {
+		if (replay->playback.last != UINT64_MAX || !recording->arriving)
+			return 0;
+
+		int result = recording_receive(recording, err);
+
+		if (result == -EINTR && stop_requested())
+			return 0;
+		if (result && result != -EINTR)
+			return result;
+		if (!recording->arriving)
+			player_check_end(replay->playback.player);
+	}
+	return 1;
+}
+
+struct kind_filter {
+	uint32_t kinds;
+	batch_fn *emit;
+	void *context;
+};
+
+static bool is_wanted_kind(void *context, const struct batch *batch, const struct nlmsghdr *msg)
+{
+	const struct kind_filter *filter = context;
+	struct error ignored;
+	struct sock sock;
+
+	if (sock_decode(&sock, batch, msg, &ignored))
+		return true;
+
+	struct str event = sock_part(&sock, PART_TRACE);
+	size_t at = offsetof(struct trace_event, kind);
+
+	return event.len > at && (uint8_t)event.ptr[at] < TRACE_KIND_COUNT &&
+	       filter->kinds & BIT(event.ptr[at]);
+}
+
+static int emit_wanted_kinds(void *context, const struct batch *batch, struct error *err)
+{
+	struct kind_filter *filter = context;
+
+	return batch_emit_passing(batch, is_wanted_kind, filter, filter->emit, filter->context,
+				  err);
+}
+
+static int replay_dump(struct source *source, const struct request *request, batch_fn *emit,
+		       void *context, struct error *err)
+{
+	struct replay *replay = replay_of_source(source);
+	const struct options *options = replay->session->options;
+	struct player *player = replay->playback.player;
+	uint32_t tables = tables_of_protos(request->selection.protos);
+	struct kind_filter filter = { options->trace_kinds, emit, context };
+
+	if (options->events)
+		return player_emit(player, BIT(ORIGIN_CLOSED), tables, emit, context, err);
+	if (replay->recording.tape.preamble.content != CONTENT_TRACE)
+		return playback_dump(source, request, emit, context, err);
+	if (options->trace)
+		return player_emit(player, BIT(ORIGIN_TRACE), tables, emit_wanted_kinds, &filter,
+				   err);
+	return player_emit(player, BIT(ORIGIN_TRACE), tables, emit, context, err);
+}
+
+static void replay_free(struct source *source)
+{
+	struct replay *replay = replay_of_source(source);
+
+	recording_close(&replay->recording);
+	free(replay);
+}
+
+/* Reads a pipe as far as the sample that the run begins with. */
+static int find_start(struct replay *replay, const struct when *when, struct error *err)
+{
+	struct recording *recording = &replay->recording;
+	struct tape *tape = &recording->tape;
+	int result = 0;
+
+	while (!result && recording->arriving &&
+	       (when ? !when_is_reached(when, recording->first, tape->last.mark)
+		     : replay->pace == PACE_ONCE))
+		result = recording_receive(recording, err);
+	if (!result && !recording->arriving)
+		player_check_end(replay->playback.player);
+	if (!result && when)
+		result = when_find(when, recording->first, tape, &replay->at, err);
+	if (result)
+		return result;
+
+	/* The host must answer before the first advance: a filter may name a device. */
+	uint64_t number = when || replay->pace != PACE_ONCE ? replay->at.number : UINT64_MAX;
+
+	replay->playback.placed = player_seek(replay->playback.player, number);
+	while (!result && !replay->playback.placed && recording->arriving) {
+		result = recording_receive(recording, err);
+		replay->playback.placed = player_step(replay->playback.player, UINT64_MAX);
+	}
+	if (!result && !replay->playback.placed)
+		result = error_invalid(err, "cannot replay %s: none of its samples is sound",
+				       recording->name);
+	return result;
+}
+
+static int check_content(const struct replay *replay, struct error *err)
+{
+	const struct options *options = replay->session->options;
+	const char *name = replay->recording.name;
+	bool is_trace = replay->recording.tape.preamble.content == CONTENT_TRACE;
+
+	if (is_trace && !options->trace && !options->report)
+		return error_invalid(err, "%s holds a trace, not samples: use --trace or --report",
+				     name);
+	if (!is_trace && options->trace)
+		return error_invalid(err, "%s holds samples, not a trace: leave out --trace", name);
+	return 0;
+}
+
+struct replay *replay_open(const struct session *session, const char *path, const char *at,
+			   enum pace pace, struct error *err)
+{
+	struct when when;
+
+	if (at && when_parse(&when, at, err))
+		return NULL;
+
+	struct replay *replay = MEM_NEW(struct replay);
+	struct source *source = &replay->playback.source;
+	struct recording *recording = &replay->recording;
+
+	replay->session = session;
+	replay->pace = pace;
+	if (recording_open(recording, path, err) || check_content(replay, err) ||
+	    playback_init(&replay->playback, &recording->tape, recording->name,
+			  &session->console->notifier, err) ||
+	    find_start(replay, at ? &when : NULL, err)) {
+		playback_free(&replay->playback);
+		replay_free(source);
+		return NULL;
+	}
+	source->advance = replay_advance;
+	source->dump = replay_dump;
+	source->free = replay_free;
+	return replay;
+}
+
+/* Rows are labelled, and a bare --trace means its kinds, as in the run that recorded them. */
+static void adopt_options(struct replay *replay, const struct options *options, struct error *err)
+{
+	const struct about *about = player_about(replay->playback.player);
+	uint32_t kinds = about->trace_kinds & (BIT(TRACE_KIND_COUNT) - 1);
+
+	replay->options = *options;
+	replay->options.all_netns |= about->all_netns;
+	if (kinds && options->trace_kinds == (uint32_t)trace_parse_kinds("", err))
+		replay->options.trace_kinds = kinds;
+	else if (options->trace_kinds & ~kinds)
+		notify(&replay->session->console->notifier, NOTICE_WARNING,
+		       "%s was recorded without some of these kinds of event",
+		       replay->recording.name);
+}
+
+int session_attach_replay(struct session *session, const struct session_setup *setup,
+			  struct error *err)
+{
+	const struct options *options = session->options;
+	struct replay *replay =
+		replay_open(session, options->replay, options->at, setup->pace, err);
+
+	if (!replay)
+		return -EINVAL;
+	adopt_options(replay, options, err);
+	session->options = &replay->options;
+	session->source = &replay->playback.source;
+	session->host = player_host(replay->playback.player);
+	return 0;
+}
+
+int replay_check_output(const struct session *session, const char *path, struct error *err)
+{
+	struct stat input;
+	struct stat output;
+
+	if (session->options->replay && stat(path, &output) == 0 &&
+	    fstat(replay_of_source(session->source)->recording.fd, &input) == 0 &&
+	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		return error_invalid(err, "%s is the recording that is being replayed", path);
+	return 0;
+}

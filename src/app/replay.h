@@ -1,0 +1,49 @@
+/* Recordings as sources. */
+#pragma once
+
+#include "app/sampler.h"
+#include "record/player.h"
+#include "record/recording.h"
+
+/* Yields the samples of a tape from where it was placed, up to a number. */
+struct playback {
+	struct source source;
+	struct tape *tape;
+	struct player *player;
+	uint64_t last;
+	bool placed; /* the player is at the sample that comes next */
+};
+
+/* Its source has no `free`. */
+int playback_init(struct playback *playback, struct tape *tape, const char *name,
+		  struct notifier *notifier, struct error *err);
+void playback_free(struct playback *playback);
+
+/* So that it ends with the sample of that number, and starts as early as those needs call for. */
+void playback_lead_up_to(struct playback *playback, uint64_t number, uint32_t needs);
+
+/* The source and the host of a session with --replay. */
+struct replay {
+	struct playback playback;
+	struct recording recording;
+	const struct session *session;
+	struct options options; /* the session's, with what the recording settles */
+	struct mark at;		/* number 0 without --at */
+	enum pace pace;
+	bool started;
+};
+
+/*
+ * Like session_attach_replay(), for a recording of any name and a time that may be NULL. Free the
+ * result through its source and its player's host. NULL on failure.
+ */
+struct replay *replay_open(const struct session *session, const char *path, const char *at,
+			   enum pace pace, struct error *err);
+
+static inline struct replay *replay_of_source(struct source *source)
+{
+	return CONTAINER_OF(source, struct replay, playback.source);
+}
+
+/* Refuses an output that is the very file that is being replayed. */
+int replay_check_output(const struct session *session, const char *path, struct error *err);

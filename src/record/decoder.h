@@ -1,0 +1,36 @@
+/* The state that the frames since a key frame add up to. Zeroed is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "facts.h"
+#include "record/about.h"
+#include "record/format.h"
+
+struct record {
+	struct nlmsghdr *msg; /* read it through record_message() */
+	const struct holder *holders;
+	struct moment time;
+	uint32_t holder_count;
+	uint32_t netns;
+	uint32_t ticks;	       /* by which the message's clocks are behind */
+	uint8_t table, origin; /* may be ones that this version does not know */
+	bool missed;
+};
+
+typedef VEC(struct record) record_list;
+
+struct decoder {
+	record_list records, earlier;
+	struct facts facts;
+	struct about about;
+	uint64_t sample;
+	struct arena memory;
+	uint64_t spent; /* of CHAIN_MEMORY_MAX */
+};
+
+/* The payload may come from anywhere. After a failure, only a key frame may follow. */
+bool decoder_apply(struct decoder *decoder, const struct frame *frame, struct str payload);
+void decoder_free(struct decoder *decoder);
+
+/* Whole and aligned, but its content is unchecked. */
+const struct nlmsghdr *record_message(struct record *record);
