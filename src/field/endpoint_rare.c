@@ -51,7 +51,9 @@ static void put_device_or_any(struct buf *out, const struct row *row)
 
 static bool has_end(const struct sock *sock, enum end end)
 {
-	return end == END_LOCAL || sock->has & HAS_DPORT;
+	if (end == END_PEER)
+		return sock->has & HAS_DPORT;
+	return sock->table != TABLE_XDP || sock->ifindex;
 }
 
 void rare_put_address(struct buf *out, const struct row *row, enum end end, unsigned names)
@@ -110,10 +112,10 @@ void rare_put_port(struct buf *out, const struct row *row, enum end end, unsigne
 		put_netlink_port(out, row, port, end == END_LOCAL && names & NAME_SERVICES);
 	else if (sock->table == TABLE_PACKET)
 		put_device_or_any(out, row);
-	else if (sock->table == TABLE_XDP && sock->ifindex)
+	else if (sock->table == TABLE_XDP)
 		buf_put_labelled(out, "q", port);
 	else if (sock->table == TABLE_VSOCK)
 		put_number_or_any(out, port);
-	else if (sock->table == TABLE_TIPC)
+	else
 		buf_put_u64(out, port);
 }

@@ -97,6 +97,15 @@ bool decode_vsock(struct sock *sock)
 	return head->vdiag_family == AF_VSOCK && attrs_are_whole(sock);
 }
 
+struct str vsock_netid(const struct sock *sock)
+{
+	const struct vsock_diag_msg *head = sock_head(sock);
+
+	if (head->vdiag_type == SOCK_STREAM)
+		return str_of("v_str");
+	return str_of(head->vdiag_type == SOCK_DGRAM ? "v_dgr" : "???");
+}
+
 struct str sock_tipc_attr(const struct sock *sock, unsigned type)
 {
 	return attr_find(sock_attr(sock, TIPC_NLA_SOCK), type);

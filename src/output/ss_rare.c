@@ -152,17 +152,15 @@ static void put_tipc_info(const struct ss_line *line)
 				 : attr_find(stats, TIPC_NLA_SOCK_STAT_CONN_CONG).ptr ? "conn"
 										      : "none";
 
-	buf_printf(line->out, "%s type:%s cong:%s  drop:%u ", line->show->oneline ? "" : "\n",
+	buf_printf(line->out, "%s type:%s cong:%s  drop:%u", line->show->oneline ? "" : "\n",
 		   type < ARRAY_LEN(types) && types[type] ? types[type] : "UNKNOWN", congestion,
 		   payload_u32(attr_find(stats, TIPC_NLA_SOCK_STAT_DROP)));
 	if (sock_tipc_attr(sock, TIPC_NLA_SOCK_HAS_PUBL).ptr)
-		buf_puts(line->out, " publ");
-	else if (attr_find(peer, TIPC_NLA_CON_FLAG).ptr)
-		buf_printf(line->out, " via {%u,%u}",
+		buf_puts(line->out, "  publ");
+	if (attr_find(peer, TIPC_NLA_CON_FLAG).ptr)
+		buf_printf(line->out, "  via {%u,%u}",
 			   payload_u32(attr_find(peer, TIPC_NLA_CON_TYPE)),
 			   payload_u32(attr_find(peer, TIPC_NLA_CON_INST)));
-	else
-		line->out->len--;
 }
 
 static void put_tipc(const struct ss_line *line)

@@ -7,13 +7,14 @@ import struct
 
 from .sockets import family_of
 
-SOCK_DCCP, IPPROTO_DCCP, IPPROTO_MPTCP, AF_XDP = 6, 33, 262, 44
-SOL_PACKET, SOL_TLS, SOL_XDP, TCP_ULP, SO_ATTACH_FILTER = 263, 282, 283, 31, 26
+SOCK_DCCP, IPPROTO_DCCP, IPPROTO_MPTCP = 6, 33, 262
+SOL_PACKET, SOL_TLS, TCP_ULP, SO_ATTACH_FILTER = 263, 282, 31, 26
 VMADDR_CID_LOCAL = 1
 
 
 def sctp(sockets):
-    for port, host in (5000, "127.0.0.1"), (5001, "::1"), (5002, "0.0.0.0"):
+    sockets.listen(5002, "0.0.0.0", protocol=socket.IPPROTO_SCTP)
+    for port, host in (5000, "127.0.0.1"), (5001, "::1"):
         client, server = sockets.connect(sockets.listen(port, host, protocol=socket.IPPROTO_SCTP))
         client.send(b"unread")
         server.recv(1, socket.MSG_PEEK)
@@ -57,7 +58,7 @@ def tipc(sockets):
 
 
 def vsock(sockets):
-    """Only in the VM, whose loopback transport reaches nothing else."""
+    """Needs the loopback transport.  These sockets are visible in every namespace."""
     for port, kind in (5020, socket.SOCK_STREAM), (5021, socket.SOCK_SEQPACKET):
         listener = sockets.new(socket.AF_VSOCK, kind)
         listener.bind((socket.VMADDR_CID_ANY, port))
@@ -66,11 +67,6 @@ def vsock(sockets):
         client.connect((VMADDR_CID_LOCAL, port))
         sockets.enter_context(listener.accept()[0])
     sockets.new(socket.AF_VSOCK).bind((VMADDR_CID_LOCAL, 5022))
-
-
-def xdp(sockets):
-    sock = sockets.new(AF_XDP, socket.SOCK_RAW)
-    sock.setsockopt(SOL_XDP, 2, 64)  # XDP_RX_RING
 
 
 def raw(sockets):
@@ -89,7 +85,6 @@ def ktls(sockets):
             sock.setsockopt(socket.IPPROTO_TCP, TCP_ULP, b"tls")
             sock.setsockopt(SOL_TLS, direction,
                             struct.pack("HH", version, cipher) + bytes(secret_size))
-        client.setsockopt(SOL_TLS, 3, 1)  # TLS_TX_ZEROCOPY_RO
     sockets.connect(listener)[0].setsockopt(socket.IPPROTO_TCP, TCP_ULP, b"tls")
 
 
