@@ -15,6 +15,7 @@ struct session {
 	struct query query;
 	struct presentation presentation;
 	struct plan plan;
+	bool all_owned; /* a listing found an owner for every socket that can have one */
 };
 
 /* What a mode brings to its session. */

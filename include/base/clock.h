@@ -16,5 +16,7 @@ struct moment clock_now(void);
 
 /* "14:02:11" in local time, with 0 to 6 decimals. */
 void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals);
+/* "2027-01-02 14:02:11" in local time. */
+void clock_put_date_and_time(struct buf *out, int64_t wall);
 /* "2027-01-02T14:02:11.123456Z". */
 void clock_put_rfc3339(struct buf *out, int64_t wall);

@@ -149,6 +149,14 @@ static inline double value_number(enum type type, struct value value)
 	return type_is_real(type) ? value.real : (double)value.u;
 }
 
+/* 0 if absent. */
+static inline double field_number(enum field_id id, const struct row *row)
+{
+	struct value value = field_get(id, row);
+
+	return value.present ? value_number(fields[id]->type, value) : 0;
+}
+
 /*
  * For a terminal: scaled with its unit unless exact, "-" if absent, untrusted bytes escaped. An
  * exact number is plain and in its base unit.

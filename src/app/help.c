@@ -8,7 +8,7 @@ enum {
 
 static const char introduction[] =
 	"Usage: sockq [OPTION]... [state STATE]... [FILTER]\n"
-	"Lists sockets as ss does, watches them live, and says why they are stuck or slow.\n";
+	"Lists sockets as ss does, watches them live, and says why one is stuck or slow.\n";
 
 static const char filters_and_examples[] =
 	"\nFilters\n"

@@ -34,6 +34,14 @@ static int pass_on(void *context, const struct batch *batch, struct error *err)
 	return 0;
 }
 
+static bool are_owned(struct host *host, const struct owner_search *search)
+{
+	for (size_t i = 0; i < search->count; i++)
+		if (!host->holders(host, search->inodes[i]).count)
+			return false;
+	return true;
+}
+
 static int release_held(struct listing *listing, bool dump_ended, struct error *err)
 {
 	struct host *host = listing->session->host;
@@ -46,6 +54,8 @@ static int release_held(struct listing *listing, bool dump_ended, struct error *
 
 	if (listing->pending & NEED_OWNERS && host->find_owners && (search.count || !dump_ended))
 		result = host->find_owners(host, &search, err);
+	listing->session->all_owned =
+		dump_ended && listing->pending & NEED_OWNERS && are_owned(host, &search);
 	name_questions_settle(&listing->names, host);
 	listing->pending = 0;
 	return result ? result : batch_store_emit(&listing->held, pass_on, listing, err);

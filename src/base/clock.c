@@ -35,24 +35,42 @@ static void put_time(struct buf *out, const struct tm *tm, int64_t wall, int dec
 	out->len -= decimals ? (size_t)(6 - decimals) : 7;
 }
 
-void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals)
+static void put_date(struct buf *out, const struct tm *tm, char separator)
+{
+	put_unit(out, tm->tm_year + 1900, '-');
+	put_unit(out, tm->tm_mon + 1, '-');
+	put_unit(out, tm->tm_mday, separator);
+}
+
+static struct tm calendar(int64_t wall, struct tm *(*convert)(const time_t *, struct tm *))
 {
 	time_t seconds = (time_t)(wall / USEC_PER_SEC);
 	struct tm tm = { 0 };
 
-	localtime_r(&seconds, &tm);
+	convert(&seconds, &tm);
+	return tm;
+}
+
+void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals)
+{
+	struct tm tm = calendar(wall, localtime_r);
+
 	put_time(out, &tm, wall, decimals);
+}
+
+void clock_put_date_and_time(struct buf *out, int64_t wall)
+{
+	struct tm tm = calendar(wall, localtime_r);
+
+	put_date(out, &tm, ' ');
+	put_time(out, &tm, wall, 0);
 }
 
 void clock_put_rfc3339(struct buf *out, int64_t wall)
 {
-	time_t seconds = (time_t)(wall / USEC_PER_SEC);
-	struct tm tm = { 0 };
+	struct tm tm = calendar(wall, gmtime_r);
 
-	gmtime_r(&seconds, &tm);
-	put_unit(out, tm.tm_year + 1900, '-');
-	put_unit(out, tm.tm_mon + 1, '-');
-	put_unit(out, tm.tm_mday, 'T');
+	put_date(out, &tm, 'T');
 	put_time(out, &tm, wall, 6);
 	buf_putc(out, 'Z');
 }

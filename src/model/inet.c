@@ -49,9 +49,8 @@ bool decode_inet(struct sock *sock)
 	sock->has = HAS_DPORT | (sock->inode || sock->uid ? HAS_UID : 0);
 	sock_set_cookie(sock, head->id.idiag_cookie);
 	if (sock->origin != ORIGIN_CLOSED) {
-		/* They are differences of unlocked counters, which a race can make negative. */
-		sock->recv_q = (int32_t)head->idiag_rqueue < 0 ? 0 : head->idiag_rqueue;
-		sock->send_q = (int32_t)head->idiag_wqueue < 0 ? 0 : head->idiag_wqueue;
+		sock->recv_q = head->idiag_rqueue;
+		sock->send_q = head->idiag_wqueue;
 		sock->has |= HAS_QUEUES;
 	}
 	while (attr_next(&walk)) {
