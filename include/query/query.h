@@ -37,6 +37,7 @@ struct query_text {
 	bool destructive;	/* -K: nothing empty is taken for a wildcard */
 	bool no_host_names;	/* while a filter is being typed: a name is -EAGAIN, not a lookup */
 	bool bare_words_search; /* a word that is nothing else searches names and addresses */
+	bool elsewhere;		/* a replay or --all-netns: devices and cgroups go by name */
 	struct host *host;
 	struct notifier *notifier;
 };
@@ -45,6 +46,7 @@ struct query {
 	struct selection selection;
 	struct filter *filter; /* NULL matches everything */
 	bool has_state_words;
+	bool is_specific; /* the filter asks for more than states, tables and wildcards */
 };
 
 int query_parse(struct query *query, const struct query_text *text, struct error *err);
@@ -61,6 +63,8 @@ uint32_t filter_needs(const struct filter *filter);
 /* False only if the row cannot match whatever NEEDS_LATE data turns out to be. */
 bool filter_may_match(const struct filter *filter, const struct row *row);
 bool filter_matches(const struct filter *filter, const struct row *row);
+/* The name of a tested field that the row lacks, or NULL. */
+const char *filter_absent_field(const struct filter *filter, const struct row *row);
 /*
  * Appends kernel bytecode that passes every inet socket that may match, or nothing if that is all
  * of them. with_peers makes it pass the other ends of those sockets too.

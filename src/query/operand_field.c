@@ -1,0 +1,260 @@
+/* The VALUE of FIELD OP VALUE, read as the field's type says. */
+#include <ctype.h>
+#include <strings.h>
+#include <time.h>
+
+#include "base/quantity.h"
+#include "base/suggest.h"
+#include "parser.h"
+#include "selection.h"
+
+/* regcomp() copies a repeated part once for each repetition, and may need the square of that. */
+enum {
+	PATTERN_SIZE_MAX = 1000,
+	PATTERN_DEPTH_MAX = 32,
+	PATTERN_COUNT_MAX = 1000,
+};
+
+/* The larger bound of {N}, {N,} or {N,M}. Moves to its closing brace. */
+static size_t read_bound(const char **at)
+{
+	size_t bound = 1;
+
+	while (**at == '{' || **at == ',') {
+		char *end;
+		unsigned long number = strtoul(*at + 1, &end, 10);
+
+		bound = MAX(bound, MIN(number, PATTERN_SIZE_MAX) + (*end == ','));
+		*at = end;
+	}
+	*at -= **at != '}';
+	return bound;
+}
+
+/* Moves to the last byte of a bracket expression. */
+static const char *skip_class(const char *at)
+{
+	at += at[1] == '^';
+	at += at[1] == ']';
+	while (at[1] && *++at != ']') {
+		const char *end = *at == '[' && at[1] && strchr(":.=", at[1])
+					  ? strstr(at + 2, (char[]){ at[1], ']', '\0' })
+					  : NULL;
+
+		at = end ? end + 1 : at;
+	}
+	return at;
+}
+
+/* Refuses the patterns on which libc would spend minutes or gigabytes. */
+static int check_pattern(const char *pattern, struct error *err)
+{
+	size_t opened_at[PATTERN_DEPTH_MAX];
+	size_t depth = 0, size = 0, last = 0;
+
+	for (const char *at = pattern; *at; at++) {
+		if (*at == '\\' && at[1] >= '1' && at[1] <= '9')
+			return error_invalid(err, "a pattern cannot hold a back-reference");
+		if (*at == '(') {
+			if (depth == PATTERN_DEPTH_MAX)
+				return error_invalid(err, "the pattern nests more than %d brackets",
+						     PATTERN_DEPTH_MAX);
+			opened_at[depth++] = size++;
+		} else if (*at == ')' && depth) {
+			last = size - opened_at[--depth];
+		} else if (strchr("+{*?", *at)) {
+			size_t copies = *at == '{' ? read_bound(&at) : *at == '+' ? 2 : 1;
+
+			size += last * (copies - 1) + 1;
+			last = last * copies + 1;
+		} else {
+			at = *at == '[' ? skip_class(at) : at + (*at == '\\' && at[1]);
+			size += last = 1;
+		}
+		if (size > PATTERN_SIZE_MAX)
+			return error_invalid(err, "the pattern expands to more than %d characters",
+					     PATTERN_SIZE_MAX);
+	}
+	return 0;
+}
+
+static int parse_pattern(struct parser *parser, struct field_test *test, const char *pattern)
+{
+	struct filter *filter = parser->filter;
+	int flags = REG_EXTENDED | REG_NOSUB | (fields[test->id]->type == TYPE_WORD ? REG_ICASE : 0);
+	int result = check_pattern(pattern, parser->err);
+
+	if (result < 0)
+		return result;
+	if (filter->regexes.len == PATTERN_COUNT_MAX)
+		return error_invalid(parser->err, "the filter has more than %d patterns",
+				     PATTERN_COUNT_MAX);
+
+	regex_t *regex = filter_alloc(filter, sizeof(*regex));
+	int failure = regcomp(regex, pattern, flags);
+
+	if (failure) {
+		char cause[100];
+
+		regerror(failure, regex, cause, sizeof(cause));
+		return error_invalid(parser->err, "bad regular expression \"%.60s\": %s", pattern,
+				     cause);
+	}
+	test->regex = *VEC_PUSH(&filter->regexes) = regex;
+	return 0;
+}
+
+static int check_word(const struct field *field, const char *text, struct error *err)
+{
+	struct suggestion nearest = { .typed = str_of(text) };
+	AUTO_BUF known = { 0 };
+
+	for (const char *const *word = field->words; *word; word++) {
+		if (!strcasecmp(*word, text))
+			return 0;
+		suggest_consider(&nearest, str_of(*word), *word);
+		buf_printf(&known, "%s%s", known.len ? ", " : "", *word);
+	}
+	if (nearest.best)
+		return error_invalid(err, "%s is never \"%.60s\"; did you mean \"%s\"?", field->name,
+				     text, nearest.best);
+	return error_invalid(err, "%s is never \"%.60s\"; choose from %s", field->name, text,
+			     buf_cstr(&known));
+}
+
+static int parse_text(struct parser *parser, struct field_test *test, const char *text)
+{
+	const struct field *field = fields[test->id];
+	struct str kept = str_of(parser_keep(parser, text));
+
+	/* The kernel keeps only the start of a process's name. */
+	if (test->id == F_process || test->id == F_peer_process)
+		kept.len = MIN(kept.len, sizeof(((struct holder *)NULL)->name) - 1);
+	test->operand = value_of_str(kept);
+	return field->words ? check_word(field, text, parser->err) : 0;
+}
+
+static int parse_id(const char *text, uint64_t *id, struct error *err)
+{
+	while (text[0] == '0' && isdigit((unsigned char)text[1]))
+		text++;
+	if (!number_parse(text, UINT64_MAX, id))
+		return error_invalid(err, "\"%.60s\" is not a whole number, such as 17 or 0x11", text);
+	return 0;
+}
+
+static int parse_bool(const char *text, uint64_t *truth, struct error *err)
+{
+	static const char *const spellings[] = { "0", "1", "false", "true", "no", "yes" };
+
+	for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
+		if (!strcasecmp(text, spellings[i])) {
+			*truth = i % 2;
+			return 0;
+		}
+	}
+	return error_invalid(err, "\"%.60s\" is neither true nor false", text);
+}
+
+/* As the JSON and the CSV output write it. */
+static int parse_time(const char *text, uint64_t *time, struct error *err)
+{
+	struct tm moment = { 0 }, zone = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:", &moment);
+	size_t len = rest ? strspn(rest, "0123456789.") : strlen(text);
+	AUTO_FREE char *seconds = mem_dup(rest ? rest : text, len);
+	const char *end = rest ? strptime(rest + len, "%z", &zone) : "";
+	long double usec;
+
+	if (!end || *end || quantity_parse(seconds, QUANTITY_SECONDS, &usec, err) < 0 ||
+	    (rest && moment.tm_year < 70))
+		return error_invalid(err,
+				     "\"%.60s\" is not a time, such as 2030-01-31T14:02:11Z or Unix "
+				     "seconds",
+				     text);
+	*time = (uint64_t)usec;
+	if (rest)
+		*time += (uint64_t)((int64_t)timegm(&moment) - zone.tm_gmtoff) * USEC_PER_SEC;
+	return 0;
+}
+
+static int parse_number(struct field_test *test, const char *text, struct error *err)
+{
+	static const enum quantity_kind kinds[TYPE_PERCENT + 1] = {
+		[TYPE_BYTES] = QUANTITY_BYTES,	       [TYPE_USEC] = QUANTITY_DURATION,
+		[TYPE_BYTE_RATE] = QUANTITY_BYTE_RATE, [TYPE_EVENT_RATE] = QUANTITY_EVENT_RATE,
+		[TYPE_PERCENT] = QUANTITY_PERCENT,
+	};
+	enum type type = fields[test->id]->type;
+	long double number;
+
+	test->operand.present = true;
+	if (type == TYPE_ID || type == TYPE_HEX || type == TYPE_PORT)
+		return parse_id(text, &test->operand.u, err);
+	if (type == TYPE_BOOL)
+		return parse_bool(text, &test->operand.u, err);
+	if (type == TYPE_TIME)
+		return parse_time(text, &test->operand.u, err);
+
+	int result = quantity_parse(text, kinds[type], &number, err);
+
+	if (result < 0)
+		return result;
+	test->operand = type_is_real(type) ? value_of_real((double)number)
+					   : value_of_u64((uint64_t)number);
+	test->fraction = !type_is_real(type) && number > test->operand.u;
+	return 0;
+}
+
+/* Rows from /proc/net lack these, which does no harm in a column. */
+static bool only_netlink_knows(enum field_id id)
+{
+	return id == F_dev || id == F_cookie || id == F_cgroup || id == F_unit ||
+	       id == F_container || id == F_pod;
+}
+
+static int check_operator(const struct field *field, enum op op, struct error *err)
+{
+	if (op_is_pattern(op) && !type_is_text(field->type))
+		return error_usage(err, "%s is a number, so a pattern cannot match it", field->name);
+	if (op_is_order(op) && type_is_text(field->type))
+		return error_usage(err, "%s has no order; test it with =, !=, ~ or !~", field->name);
+	return 0;
+}
+
+static enum word_kind word_kind_of(enum type type, enum op op)
+{
+	if (op_is_pattern(op))
+		return WORD_PATTERN;
+	return type == TYPE_PATH ? WORD_PATH : type == TYPE_TEXT ? WORD_TEXT : WORD_PLAIN;
+}
+
+int operand_field(struct parser *parser, struct node *node, enum field_id id, enum op op)
+{
+	const struct field *field = fields[id];
+	int result = parser_read_operand(parser, word_kind_of(field->type, op));
+	const char *text = parser_word(parser);
+	uint64_t uid;
+
+	if (result < 0 || (result = check_operator(field, op, parser->err)) < 0)
+		return result;
+	if (!*text && parser->text->destructive)
+		return error_invalid(parser->err, "-K refuses an empty operand");
+	node->inverse = op_is_inverse(op);
+	parser->wants_all_states |= id == F_state;
+	if (id == F_state && !op_is_pattern(op)) {
+		node->kind = NODE_STATES;
+		return states_parse(text, &node->states, parser->err);
+	}
+	if (id == F_user && !op_is_pattern(op) && number_parse(text, UINT32_MAX, &uid))
+		id = F_uid;
+	node->kind = NODE_FIELD;
+	node->field = (struct field_test){ .id = id, .op = node->inverse ? OP_EQ : op };
+	node->late = field->needs & NEEDS_LATE || id == F_event;
+	parser->filter->needs |= field->needs | (only_netlink_knows(id) ? NEED_NETLINK : 0);
+	parser->filter->tests_mark |= id == F_fwmark;
+	if (op_is_pattern(op))
+		return parse_pattern(parser, &node->field, text);
+	return type_is_text(fields[id]->type) ? parse_text(parser, &node->field, text)
+					      : parse_number(&node->field, text, parser->err);
+}
