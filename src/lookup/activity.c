@@ -1,0 +1,257 @@
+/* What the threads of a process are doing, from their state, system call and wait channel. */
+#include <inttypes.h>
+#include <sys/syscall.h>
+
+#include "facts.h"
+#include "task.h"
+
+/* Of a process's threads, the one with the highest of these speaks for it. */
+enum activity {
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_EXITED,
+	ACTIVITY_ASLEEP,
+	ACTIVITY_LOCK, /* where idle threads of a pool wait too */
+	ACTIVITY_CHILD,
+	ACTIVITY_TIMER,
+	ACTIVITY_INPUT,
+	ACTIVITY_EVENTS,
+	ACTIVITY_RUNNING,
+	ACTIVITY_OUTPUT,
+	ACTIVITY_DISK,
+	ACTIVITY_STOPPED,
+};
+
+struct call {
+	long number;
+	const char *name;
+	enum activity activity; /* INPUT and OUTPUT take a descriptor first */
+};
+
+#define CALL(name, activity)                         \
+	{                                            \
+		SYS_##name, #name, ACTIVITY_##activity \
+	}
+
+static const struct call calls[] = {
+	CALL(read, INPUT), CALL(readv, INPUT), CALL(recvfrom, INPUT), CALL(recvmsg, INPUT),
+	CALL(recvmmsg, INPUT), CALL(accept4, INPUT), CALL(splice, INPUT),
+	CALL(write, OUTPUT), CALL(writev, OUTPUT), CALL(sendto, OUTPUT), CALL(sendmsg, OUTPUT),
+	CALL(sendmmsg, OUTPUT), CALL(sendfile, OUTPUT), CALL(connect, OUTPUT),
+	CALL(epoll_pwait, EVENTS), CALL(ppoll, EVENTS), CALL(pselect6, EVENTS),
+	CALL(io_uring_enter, EVENTS), CALL(nanosleep, TIMER), CALL(rt_sigsuspend, TIMER),
+	CALL(rt_sigtimedwait, TIMER), { SYS_clock_nanosleep, "nanosleep", ACTIVITY_TIMER },
+	CALL(futex, LOCK), CALL(flock, LOCK), CALL(fcntl, LOCK),
+	CALL(wait4, CHILD), CALL(waitid, CHILD),
+#ifdef SYS_accept
+	CALL(accept, INPUT),
+#endif
+#ifdef SYS_epoll_wait /* the older architectures have these together */
+	CALL(epoll_wait, EVENTS), CALL(poll, EVENTS), CALL(pause, TIMER),
+#endif
+#ifdef SYS_select
+	CALL(select, EVENTS),
+#endif
+};
+
+/* Reading the system call takes the right to trace; the wait channel takes less. */
+static const struct {
+	const char *channel; /* a part of the kernel function's name */
+	enum activity activity;
+	const char *phrase;
+} channels[] = {
+	{ "freezer_trap", ACTIVITY_STOPPED, "frozen with its cgroup" },
+	{ "refrigerator", ACTIVITY_STOPPED, "frozen with its cgroup" },
+	{ "pipe_write", ACTIVITY_OUTPUT, "blocked in write to a pipe" },
+	{ "sk_stream_wait_memory", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
+	{ "sock_alloc_send", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
+	{ "unix_wait_for_peer", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
+	{ "ep_poll", ACTIVITY_EVENTS, "waiting in epoll_wait" },
+	{ "epoll", ACTIVITY_EVENTS, "waiting in epoll_wait" },
+	{ "select", ACTIVITY_EVENTS, "waiting in select" },
+	{ "poll", ACTIVITY_EVENTS, "waiting in poll" },
+	{ "pipe_read", ACTIVITY_INPUT, "waiting in read from a pipe" },
+	{ "csk_accept", ACTIVITY_INPUT, "waiting in accept" },
+	{ "nanosleep", ACTIVITY_TIMER, "sleeping in nanosleep" },
+	{ "futex", ACTIVITY_LOCK, "waiting on a lock" },
+	{ "do_wait", ACTIVITY_CHILD, "waiting for a child process" },
+};
+
+struct sleep {
+	const struct call *call; /* NULL if there is none that we know */
+	uint32_t fd, second_fd;	 /* splice has two */
+};
+
+/* "NUMBER ARG1 ... ARG6 STACK PC" */
+static struct sleep read_sleep(uint32_t pid, uint32_t tid)
+{
+	AUTO_BUF text = { 0 };
+	struct sleep sleep = { 0 };
+	uint64_t words[9];
+	char *at = task_read(&text, pid, tid, "syscall");
+
+	for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+		if (!at || !*at)
+			return sleep;
+		words[i] = strtoull(at, &at, 0);
+	}
+	/* A program of the other word size has other numbers for its calls. */
+	if (((words[7] | words[8]) > UINT32_MAX) != (sizeof(void *) > 4))
+		return sleep;
+	for (size_t i = 0; i < ARRAY_LEN(calls); i++)
+		if ((uint64_t)calls[i].number == words[0])
+			sleep.call = &calls[i];
+	sleep.fd = (uint32_t)words[1];
+	sleep.second_fd = (uint32_t)words[words[0] == SYS_splice ? 3 : 1];
+	return sleep;
+}
+
+static const char *kind_of_descriptor(uint32_t pid, uint32_t tid, uint32_t fd)
+{
+	static const char *const kinds[][2] = {
+		{ "socket:", "a socket" },     { "pipe:", "a pipe" }, { "/dev/pts/", "a terminal" },
+		{ "/dev/tty", "a terminal" }, { "/dev/", "a device" }, { "/", "a file" },
+	};
+	char file[FMT_MAX + 4] = "fd/", path[PATH_MAX], target[16] = "";
+
+	*fmt_u64(file + 3, fd) = '\0';
+	if (readlink(task_path(path, pid, tid, file), target, sizeof(target) - 1) < 0)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		if (!strncmp(target, kinds[i][0], strlen(kinds[i][0])))
+			return kinds[i][1];
+	return NULL;
+}
+
+static void describe_transfer(uint32_t pid, uint32_t tid, struct sleep sleep, struct buf *out)
+{
+	const char *name = sleep.call->name;
+	bool output = sleep.call->activity == ACTIVITY_OUTPUT;
+	bool any_file = !strncmp(name, "read", 4) || !strncmp(name, "write", 5);
+	const char *kind = any_file ? kind_of_descriptor(pid, tid, sleep.fd) : NULL;
+
+	buf_printf(out, "%s in %s", output ? "blocked" : "waiting", name);
+	if (kind)
+		buf_printf(out, " %s %s", output ? "to" : "from", kind);
+}
+
+static enum activity describe_call(uint32_t pid, uint32_t tid, struct sleep sleep, struct buf *out)
+{
+	enum activity activity = sleep.call->activity;
+
+	if (activity == ACTIVITY_INPUT || activity == ACTIVITY_OUTPUT)
+		describe_transfer(pid, tid, sleep, out);
+	else if (activity == ACTIVITY_LOCK)
+		buf_puts(out, "waiting on a lock");
+	else if (activity == ACTIVITY_CHILD)
+		buf_puts(out, "waiting for a child process");
+	else
+		buf_printf(out, "%s in %s", activity == ACTIVITY_TIMER ? "sleeping" : "waiting",
+			   sleep.call->name);
+	return activity;
+}
+
+static enum activity say(struct buf *out, enum activity activity, const char *phrase)
+{
+	buf_puts(out, phrase);
+	return activity;
+}
+
+static enum activity describe_sleep(uint32_t pid, uint32_t tid, char state, struct buf *out)
+{
+	AUTO_BUF text = { 0 };
+	const char *channel = task_read(&text, pid, tid, "wchan");
+	size_t known = 0;
+
+	while (known < ARRAY_LEN(channels) && !(channel && strstr(channel, channels[known].channel)))
+		known++;
+
+	bool is_known = known < ARRAY_LEN(channels);
+
+	if (!is_known || channels[known].activity != ACTIVITY_STOPPED) {
+		if (state == 'D')
+			return say(out, ACTIVITY_DISK, "in disk wait");
+
+		struct sleep sleep = read_sleep(pid, tid);
+
+		if (sleep.call)
+			return describe_call(pid, tid, sleep, out);
+	}
+	return is_known ? say(out, channels[known].activity, channels[known].phrase)
+			: say(out, ACTIVITY_ASLEEP, "sleeping");
+}
+
+static enum activity describe_thread(uint32_t pid, uint32_t tid, struct buf *out)
+{
+	AUTO_BUF text = { 0 };
+	struct task_stat stat;
+
+	if (!task_read_stat(pid, tid, &text, &stat))
+		return ACTIVITY_UNKNOWN;
+	switch (stat.state) {
+	case 'R':
+		return say(out, ACTIVITY_RUNNING, "running");
+	case 'T':
+		return say(out, ACTIVITY_STOPPED, "stopped by a signal");
+	case 't':
+		return say(out, ACTIVITY_STOPPED, "stopped by a debugger");
+	case 'Z':
+	case 'X':
+		return say(out, ACTIVITY_EXITED, "exiting");
+	default:
+		return describe_sleep(pid, tid, stat.state, out);
+	}
+}
+
+bool find_doing(struct live_host *live, const struct question *question, struct buf *out)
+{
+	uint32_t pid = (uint32_t)question->key;
+	enum activity best = ACTIVITY_UNKNOWN;
+	AUTO_BUF phrase = { 0 };
+	id_list tids = { 0 };
+
+	task_list_threads(pid, &tids);
+	for (size_t i = 0; i < tids.len && best != ACTIVITY_STOPPED; i++) {
+		phrase.len = 0;
+
+		enum activity activity = describe_thread(pid, tids.items[i], &phrase);
+
+		if (activity > best) {
+			best = activity;
+			out->len = 0;
+			buf_put_str(out, buf_str(&phrase));
+		}
+	}
+	free(tids.items);
+	return out->len;
+}
+
+static void learn_blocked_calls(struct live_host *live, uint32_t pid)
+{
+	id_list tids = { 0 };
+
+	task_list_threads(pid, &tids);
+	for (size_t i = 0; i < tids.len; i++) {
+		struct sleep sleep = read_sleep(pid, tids.items[i]);
+		const uint32_t fds[] = { sleep.fd, sleep.second_fd };
+
+		if (!sleep.call || (sleep.call->activity != ACTIVITY_INPUT &&
+				    sleep.call->activity != ACTIVITY_OUTPUT))
+			continue;
+		for (size_t n = 0; n < ARRAY_LEN(fds); n++) {
+			const struct holder holder = { .pid = pid, .fd = (int32_t)fds[n] };
+
+			live_host_learn(live, &(struct question){ FACT_BLOCKED_IN, 0, holder_key(&holder) },
+					str_of(sleep.call->name));
+		}
+	}
+	free(tids.items);
+}
+
+bool find_blocked_in(struct live_host *live, const struct question *question, struct buf *out)
+{
+	uint32_t pid = (uint32_t)(question->key >> 32);
+
+	if (live_host_first_time(live, FACT_BLOCKED_IN, pid))
+		learn_blocked_calls(live, pid);
+	return live_host_recall(live, question, out);
+}

@@ -1,0 +1,157 @@
+#include "fd_refresh.h"
+
+#include <time.h>
+
+#include "base/clock.h"
+
+enum {
+	/* After this many free numbers in a row, those above them are taken to be free too. */
+	FREE_RUN = 8,
+	/* The sweep covers any table in this time, and a small one sooner. */
+	SWEEP_SECONDS = 30,
+	SWEEP_MIN_PER_SECOND = 16,
+	READS_PER_BREATH = 1024,
+};
+
+#define RESCAN_PAUSE (3 * USEC_PER_SEC)
+
+/* Any process's clock can be read, in one system call and without privilege. */
+void fd_refresh_note_cpu_time(const struct fd_scanner *scanner, struct fd_table *table)
+{
+	const unsigned cpuclock_sched = 2;
+	/* What clock_getcpuclockid() gives, without its system call to check the pid */
+	clockid_t clock = (clockid_t)(~table->pid << 3 | cpuclock_sched);
+	int64_t before = table->cpu_time;
+	struct timespec time;
+
+	table->cpu_time = -1;
+	if (scanner->own_pids && clock_gettime(clock, &time) == 0)
+		table->cpu_time = (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+	table->ran = table->cpu_time < 0 || table->cpu_time != before;
+	/* The pid has gone to another process. */
+	table->needs_scan |= table->cpu_time < before;
+}
+
+static bool is_alive(const struct fd_refresh *refresh, uint32_t target)
+{
+	return target_is_socket(target) && map_get(refresh->alive, target) != MAP_NONE;
+}
+
+static uint32_t reread(struct fd_refresh *refresh, struct fd_table *table, int directory,
+		       uint32_t fd)
+{
+	uint32_t before = fd_table_get(table, fd);
+	uint32_t target;
+
+	table->needs_scan |= fd_read_target(directory, fd, &target) < 0;
+	fd_table_set(table, fd, target);
+	if (fd < table->len)
+		table->slots[fd].watched = target != before;
+	refresh->changes += target != before;
+	if (++refresh->reads % READS_PER_BREATH == 0)
+		breathe(refresh->breather);
+	return target;
+}
+
+static void reread_unconfirmed(struct fd_refresh *refresh, struct fd_table *table, int directory,
+			       bool watched_only)
+{
+	uint32_t free_run = 0;
+
+	for (uint32_t fd = 0; (fd < table->len || free_run < FREE_RUN) && !table->needs_scan; fd++) {
+		uint32_t target = fd_table_get(table, fd);
+
+		if (target != TARGET_NONE) {
+			if ((table->slots[fd].watched || !watched_only) && !is_alive(refresh, target))
+				reread(refresh, table, directory, fd);
+		} else if (free_run < FREE_RUN || !watched_only) {
+			bool is_free = reread(refresh, table, directory, fd) == TARGET_NONE;
+
+			free_run = is_free && (watched_only || fd >= table->len) ? free_run + 1 : 0;
+		}
+	}
+}
+
+static uint32_t sweep_share(const struct fd_refresh *refresh, const struct fd_table *table)
+{
+	int64_t per_second = MAX(table->len / SWEEP_SECONDS, SWEEP_MIN_PER_SECOND);
+
+	return (uint32_t)MIN((refresh->now - table->swept_at) * per_second / USEC_PER_SEC,
+			     table->unverified);
+}
+
+static void sweep(struct fd_refresh *refresh, struct fd_table *table, int directory)
+{
+	for (uint32_t left = sweep_share(refresh, table); left; left--, table->unverified--) {
+		if (table->cursor >= table->len)
+			table->cursor = 0;
+		reread(refresh, table, directory, table->cursor++);
+		table->swept_at = refresh->now;
+	}
+}
+
+/* Tells of a descriptor that was closed while its socket lives on elsewhere. */
+static void compare_counts(const struct fd_refresh *refresh, struct fd_table *table)
+{
+	bool before = table->miscounted;
+	uint32_t count = refresh->scanner->kind == PROC_COUNTED ? fd_table_count(table) : table->open;
+
+	table->miscounted = count != table->open;
+	/* A busy process differs by chance, so it must do so twice, and is not read too often. */
+	table->needs_scan |=
+		before && table->miscounted && refresh->now - table->scanned_at >= RESCAN_PAUSE;
+}
+
+static bool was_renamed(const struct fd_table *table)
+{
+	char name[TASK_NAME_SIZE];
+
+	return !task_read_name(table->pid, table->tid, name) || strcmp(name, table->name) != 0;
+}
+
+void fd_refresh_likely(struct fd_refresh *refresh, struct fd_table *table)
+{
+	if (table->ran)
+		table->unverified = MAX(table->len, 1);
+	if (!table->unverified) {
+		table->swept_at = refresh->now;
+		if (!table->miscounted)
+			return;
+	}
+	/* There is nothing to keep current, but an exec or a setuid may open it to us. */
+	if (table->hidden || table->shared || !table->open) {
+		table->needs_scan = refresh->now - table->scanned_at >= RESCAN_PAUSE;
+		return;
+	}
+	if (!table->ran && !table->miscounted && !sweep_share(refresh, table))
+		return;
+
+	/* An exec closes descriptors. */
+	table->needs_scan = table->ran && was_renamed(table);
+
+	AUTO_CLOSE int directory = table->needs_scan ? -1 : fd_table_open(table);
+
+	if (directory < 0) {
+		table->needs_scan = true;
+		return;
+	}
+	sweep(refresh, table, directory);
+	if (table->ran)
+		reread_unconfirmed(refresh, table, directory, true);
+	compare_counts(refresh, table);
+	/* The thread that we read through may have exited. */
+	table->needs_scan |= !table->open;
+}
+
+void fd_refresh_possible(struct fd_refresh *refresh, struct fd_table *table)
+{
+	if (!table->unverified || table->hidden || table->shared)
+		return;
+
+	AUTO_CLOSE int directory = fd_table_open(table);
+
+	if (directory >= 0 && table->open)
+		reread_unconfirmed(refresh, table, directory, false);
+	else
+		table->needs_scan = true;
+}

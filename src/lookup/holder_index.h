@@ -1,0 +1,23 @@
+/* From a socket's inode to its holders. Zeroed is empty. */
+#pragma once
+
+#include "base/map.h"
+#include "fd_table.h"
+#include "model/host.h"
+
+struct holder_index {
+	struct map ids;	 /* from inode to a number below ids.len */
+	uint32_t *ends;	 /* by id: where its holders end, and those of the next begin */
+	struct holder *holders;
+};
+
+/* Makes it an index of these sockets, as yet without holders. */
+void holder_index_select(struct holder_index *index, const uint32_t *inodes, size_t count);
+/* The same for all sockets in the tables. */
+void holder_index_select_all(struct holder_index *index, const fd_tables *tables);
+/* Finds their holders in the tables, and marks those slots as watched. */
+void holder_index_fill(struct holder_index *index, fd_tables *tables,
+		       const struct breather *breather);
+void holder_index_free(struct holder_index *index);
+
+struct holders holder_index_get(const struct holder_index *index, uint32_t inode);

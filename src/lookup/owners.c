@@ -1,0 +1,259 @@
+/* Decides what each search has to read: everything at first, and later only what has changed. */
+#include "owners.h"
+
+#include <sys/syscall.h>
+
+#include <linux/kcmp.h>
+
+#include "base/clock.h"
+#include "fd_refresh.h"
+#include "holder_index.h"
+
+/* After a hunt that found nothing, the next waits this long for each descriptor that it read. */
+#define HUNT_PAUSE_PER_READ (5 * USEC_PER_MSEC)
+#define HUNT_PAUSE_MAX (5 * USEC_PER_SEC)
+
+struct owners {
+	struct notifier *notifier;
+	struct fd_scanner scanner;
+	bool has_proc;
+	fd_tables tables; /* by pid, then tid */
+	struct holder_index index;
+	bool hunt_due; /* a socket has appeared whose holder was not where we expected */
+	int64_t next_hunt_at;
+};
+
+static void drop_tables(fd_tables *tables)
+{
+	for (size_t i = 0; i < tables->len; i++)
+		fd_table_clear(&tables->items[i]);
+	free(tables->items);
+	*tables = (fd_tables){ 0 };
+}
+
+struct census {
+	fd_tables old, new;
+	size_t at; /* in old */
+};
+
+/* Tasks come in order. Takes over what is known of one, or starts afresh. */
+static struct fd_table *enrol(struct census *census, uint32_t pid, uint32_t tid)
+{
+	struct fd_table *table = VEC_PUSH(&census->new);
+
+	*table = (struct fd_table){ .pid = pid, .tid = tid, .cpu_time = -1, .needs_scan = true };
+	for (; census->at < census->old.len; census->at++) {
+		struct fd_table *old = &census->old.items[census->at];
+
+		if (old->pid > pid || (old->pid == pid && old->tid > tid))
+			break;
+		if (old->pid == pid && old->tid == tid) {
+			*table = *old;
+			old->slots = NULL;
+		}
+	}
+	return table;
+}
+
+/* Threads nearly always share one table, which is then read only once. */
+static void enrol_threads(const struct owners *owners, struct census *census, uint32_t pid)
+{
+	id_list tids = { 0 };
+	uint32_t reader = 0;
+
+	if (task_list_threads(pid, &tids) < 0)
+		*VEC_PUSH(&tids) = pid;
+	for (size_t i = 0; i < tids.len; i++) {
+		struct fd_table *table = enrol(census, pid, tids.items[i]);
+		bool shared = reader && owners->scanner.own_pids &&
+			      syscall(SYS_kcmp, reader, table->tid, KCMP_FILES, 0, 0) == 0;
+
+		table->needs_scan |= shared != table->shared;
+		table->shared = shared;
+		if (!shared)
+			reader = table->tid;
+	}
+	free(tids.items);
+}
+
+static int take_census(struct owners *owners, struct error *err)
+{
+	struct census census = { .old = owners->tables };
+	id_list pids = { 0 };
+	int result = proc_list_ids(proc_root(), &pids);
+
+	if (result < 0)
+		return error_set(err, -result, "cannot list the processes in %s", proc_root());
+	for (size_t i = 0; i < pids.len; i++) {
+		if (owners->scanner.threads)
+			enrol_threads(owners, &census, pids.items[i]);
+		else
+			enrol(&census, pids.items[i], pids.items[i]);
+	}
+	free(pids.items);
+	drop_tables(&census.old);
+	owners->tables = census.new;
+	return 0;
+}
+
+static int scan_marked(struct owners *owners, const struct fd_refresh *refresh, struct error *err)
+{
+	int result = fd_scan(&owners->scanner, &owners->tables, refresh->breather, err);
+
+	for (size_t i = 0; !result && i < owners->tables.len; i++) {
+		struct fd_table *table = &owners->tables.items[i];
+
+		if (!table->needs_scan)
+			continue;
+		table->needs_scan = table->miscounted = false;
+		table->scanned_at = table->swept_at = refresh->now;
+		table->unverified = 0;
+	}
+	return result;
+}
+
+/* Without a list of sockets there is no telling which descriptors still stand. */
+static int update_tables(struct owners *owners, struct fd_refresh *refresh, bool all_sockets,
+			 struct error *err)
+{
+	int result = take_census(owners, err);
+
+	for (size_t i = 0; !result && i < owners->tables.len; i++) {
+		struct fd_table *table = &owners->tables.items[i];
+
+		fd_refresh_note_cpu_time(&owners->scanner, table);
+		if (all_sockets)
+			table->needs_scan |= table->ran || table->unverified;
+		else if (!table->needs_scan)
+			fd_refresh_likely(refresh, table);
+		breathe(refresh->breather);
+	}
+	return result < 0 ? result : scan_marked(owners, refresh, err);
+}
+
+/* Sockets without a holder; if `known` is given, less those that had none there either. */
+static size_t count_orphans(const struct holder_index *index, const struct owner_search *search,
+			    const struct holder_index *known)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < search->count; i++) {
+		struct holders now = holder_index_get(index, search->inodes[i]);
+
+		if (!now.items || now.count)
+			continue;
+
+		struct holders before = known ? holder_index_get(known, search->inodes[i]) : now;
+
+		count += !known || !before.items || before.count;
+	}
+	return count;
+}
+
+/*
+ * Looks harder for the holders of new sockets. That is often in vain, as the socket has been closed
+ * again or its owner is hidden from us, so failures are rationed.
+ */
+static int hunt(struct owners *owners, struct fd_refresh *refresh, struct holder_index *index,
+		const struct owner_search *search, struct error *err)
+{
+	owners->hunt_due |= count_orphans(index, search, &owners->index) > 0;
+	if (!owners->hunt_due || refresh->now < owners->next_hunt_at)
+		return 0;
+
+	size_t orphans = count_orphans(index, search, NULL);
+	bool scans = false;
+
+	owners->hunt_due = false;
+	refresh->reads = refresh->changes = 0;
+	for (size_t i = 0; orphans && i < owners->tables.len; i++) {
+		fd_refresh_possible(refresh, &owners->tables.items[i]);
+		scans |= owners->tables.items[i].needs_scan;
+	}
+
+	int result = scan_marked(owners, refresh, err);
+
+	if (refresh->changes || scans)
+		holder_index_fill(index, &owners->tables, refresh->breather);
+	if (count_orphans(index, search, NULL) >= orphans)
+		owners->next_hunt_at = refresh->now + MIN((int64_t)refresh->reads * HUNT_PAUSE_PER_READ,
+							  HUNT_PAUSE_MAX);
+	return result;
+}
+
+static int build_index(struct owners *owners, struct holder_index *index,
+		       const struct owner_search *search, struct error *err)
+{
+	struct fd_refresh refresh = { &owners->scanner, &index->ids, search->breather,
+				      clock_mono() };
+	bool first = !owners->tables.len;
+
+	if (search->inodes) {
+		holder_index_select(index, search->inodes, search->count);
+		if (!index->ids.len)
+			return 0;
+	}
+
+	int result = update_tables(owners, &refresh, !search->inodes, err);
+
+	if (result < 0)
+		return result;
+	if (!search->inodes)
+		holder_index_select_all(index, &owners->tables);
+	holder_index_fill(index, &owners->tables, search->breather);
+	return search->inodes && !first ? hunt(owners, &refresh, index, search, err) : 0;
+}
+
+int owners_find(struct owners *owners, const struct owner_search *search, struct error *err)
+{
+	struct holder_index index = { 0 };
+
+	if (!owners->has_proc) {
+		notify(owners->notifier, NOTICE_WARNING, "owners are unknown: %s is not mounted",
+		       proc_root());
+		return 0;
+	}
+	if (search->threads != owners->scanner.threads)
+		drop_tables(&owners->tables);
+	owners->scanner.threads = search->threads;
+
+	/* The old index answers the breather until the new one is whole. */
+	int result = build_index(owners, &index, search, err);
+
+	holder_index_free(result < 0 ? &index : &owners->index);
+	if (!result)
+		owners->index = index;
+	return result;
+}
+
+struct holders owners_get(const struct owners *owners, uint32_t inode)
+{
+	return holder_index_get(&owners->index, inode);
+}
+
+size_t owners_hidden(const struct owners *owners)
+{
+	const fd_tables *tables = &owners->tables;
+	/* Mounted with hidepid, /proc does not even list the others, such as init. */
+	size_t count = owners->scanner.kind != PROC_COPY && tables->len && tables->items[0].pid != 1;
+
+	for (size_t i = 0; i < tables->len; i++)
+		count += tables->items[i].hidden && tables->items[i].tid == tables->items[i].pid;
+	return count;
+}
+
+struct owners *owners_new(struct notifier *notifier)
+{
+	struct owners *owners = MEM_NEW(struct owners);
+
+	owners->notifier = notifier;
+	owners->has_proc = fd_scanner_init(&owners->scanner);
+	return owners;
+}
+
+void owners_free(struct owners *owners)
+{
+	drop_tables(&owners->tables);
+	holder_index_free(&owners->index);
+	free(owners);
+}
