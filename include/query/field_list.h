@@ -19,6 +19,10 @@ struct field_list {
 bool field_list_has(const struct field_list *list, enum field_id id);
 /* A field that is there already keeps its place. */
 void field_list_add(struct field_list *list, enum field_id id, bool named);
+/* Adds unnamed fields: FIELD_LIST_ADD(list, F_src, F_sport). */
+#define FIELD_LIST_ADD(list, ...) \
+	field_list_add_each((list), (const enum field_id[]){ __VA_ARGS__, FIELD_COUNT })
+void field_list_add_each(struct field_list *list, const enum field_id *ids);
 void field_list_add_list(struct field_list *list, const struct field_list *more);
 void field_list_add_group(struct field_list *list, enum field_group group);
 void field_list_remove(struct field_list *list, enum field_id id);

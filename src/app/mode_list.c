@@ -9,7 +9,8 @@ int mode_list(struct session *session, struct error *err)
 	if (result >= 0)
 		result = sink->flush(sink, time, err);
 	sink->free(sink);
-	if (result >= 0)
-		session_note_hidden(session);
-	return MIN(result, STATUS_DONE);
+	if (result < 0)
+		return result;
+	session_note_hidden(session);
+	return presentation_found_nothing(&session->presentation) ? STATUS_NOTHING : STATUS_DONE;
 }

@@ -26,6 +26,12 @@ void field_list_add(struct field_list *list, enum field_id id, bool named)
 	list->items[at].named |= named;
 }
 
+void field_list_add_each(struct field_list *list, const enum field_id *ids)
+{
+	for (; *ids != FIELD_COUNT; ids++)
+		field_list_add(list, *ids, false);
+}
+
 void field_list_add_list(struct field_list *list, const struct field_list *more)
 {
 	FIELD_LIST_FOR_EACH(item, more)
