@@ -13,6 +13,3 @@ struct extent {
 	struct mark first, last;
 	uint64_t bytes;
 };
-
-/* "2027-01-02 14:02:11" in local time, as --at takes it. */
-void mark_put_date(struct buf *out, int64_t wall);

@@ -29,3 +29,5 @@ uint64_t spool_chain_bytes(const struct spool *spool);
  * devices and pipes aside. Returns the descriptor or -errno.
  */
 int private_file_create(const char *path, bool force, struct error *err);
+/* Undoes that after a failure, unless the path is a link or a device. */
+void private_file_remove(const char *path);

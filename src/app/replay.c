@@ -253,6 +253,8 @@ static int check_content(const struct replay *replay, struct error *err)
 	const char *name = replay->recording.name;
 	bool is_trace = replay->recording.tape.preamble.content == CONTENT_TRACE;
 
+	if (is_trace && options->diff)
+		return error_invalid(err, "%s holds a trace, and --diff compares samples", name);
 	if (is_trace && !options->trace && !options->report)
 		return error_invalid(err, "%s holds a trace, not samples: use --trace or --report",
 				     name);
@@ -296,8 +298,9 @@ static void adopt_options(struct replay *replay, const struct options *options, 
 	uint32_t kinds = about->trace_kinds & (BIT(TRACE_KIND_COUNT) - 1);
 
 	replay->options = *options;
+	replay->options.trace = replay->recording.tape.preamble.content == CONTENT_TRACE;
 	replay->options.all_netns |= about->all_netns;
-	if (kinds && options->trace_kinds == (uint32_t)trace_parse_kinds("", err))
+	if (!options->trace || options->trace_kinds == (uint32_t)trace_parse_kinds("", err))
 		replay->options.trace_kinds = kinds;
 	else if (options->trace_kinds & ~kinds)
 		notify(&replay->session->console->notifier, NOTICE_WARNING,

@@ -44,6 +44,14 @@ int private_file_create(const char *path, bool force, struct error *err)
 	return result;
 }
 
+void private_file_remove(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+		unlink(path);
+}
+
 static int check_destination(const struct spool *spool, struct error *err)
 {
 	if (isatty(spool->fd))
@@ -157,7 +165,7 @@ int spool_close(struct spool *spool, struct error *err)
 	int result = 0;
 
 	if (spool->path && !spool->samples)
-		unlink(spool->path);
+		private_file_remove(spool->name);
 	else if (spool->path && fdatasync(spool->fd) < 0)
 		result = error_set(err, errno, "cannot write %s", spool->name);
 	if (spool->fd != STDOUT_FILENO)

@@ -164,9 +164,9 @@ static int refuse(const struct when *when, const char *problem, const struct tap
 {
 	AUTO_BUF span = { 0 };
 
-	mark_put_date(&span, tape->first.mark.time.wall);
+	clock_put_date_and_time(&span, tape->first.mark.time.wall);
 	buf_puts(&span, " to ");
-	mark_put_date(&span, tape->last.mark.time.wall);
+	clock_put_date_and_time(&span, tape->last.mark.time.wall);
 	buf_puts(&span, " (");
 	scale_put_usec(&span, (double)(tape->last.mark.time.mono - tape->first.mark.time.mono));
 	return error_invalid(err, "\"%s\" %s the recording, which runs from %s)", when->text,

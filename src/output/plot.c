@@ -1,0 +1,269 @@
+#include "plot.h"
+
+#include <time.h>
+
+#include "base/escape.h"
+#include "base/scale.h"
+
+enum {
+	TEXT_LIMIT = 1200,
+	/* The drawing, in tenths of a pixel so that coordinates are whole numbers */
+	WIDTH = 3400,
+	HEIGHT = 1560,
+	LEFT = 600,
+	RIGHT = 3200,
+	TOP = 80,
+	BOTTOM = 1300,
+	TIME_TICKS = 4,
+	VALUE_STEPS = 4,
+	SEC_PER_DAY = 24 * 60 * 60,
+};
+
+void html_put(struct buf *out, struct str text)
+{
+	AUTO_BUF plain = { 0 };
+
+	escape_text(&plain, (struct str){ text.ptr, MIN(text.len, TEXT_LIMIT) }, 0);
+	for (size_t i = 0; i < plain.len; i++) {
+		if (strchr("<>&\"'", plain.data[i]))
+			buf_printf(out, "&#%d;", plain.data[i]);
+		else
+			buf_putc(out, plain.data[i]);
+	}
+	buf_puts(out, text.len > TEXT_LIMIT ? "&hellip;" : "");
+}
+
+double time_axis_share(struct time_axis axis, int64_t time)
+{
+	double share = ((double)time - (double)axis.from) / (double)(axis.to - axis.from);
+
+	return MIN(MAX(share, 0), 1);
+}
+
+static int64_t time_step(int64_t least)
+{
+	static const int seconds[] = { 1,   2,	 5,    10,   15,   30,	  60,	 120,  300,
+				       600, 900, 1800, 3600, 7200, 10800, 21600, 43200 };
+	const int64_t day = SEC_PER_DAY * USEC_PER_SEC;
+
+	for (int64_t power = USEC_PER_MSEC; power < USEC_PER_SEC; power *= 10)
+		for (int64_t times = 1; times <= 5; times += times == 1 ? 1 : 3)
+			if (power * times >= least)
+				return power * times;
+	for (size_t i = 0; i < ARRAY_LEN(seconds); i++)
+		if (seconds[i] * USEC_PER_SEC >= least)
+			return seconds[i] * USEC_PER_SEC;
+	return (least + day - 1) / day * day;
+}
+
+static void label_tick(struct tick *tick, int64_t time, int64_t step)
+{
+	time_t seconds = (time_t)(time / USEC_PER_SEC);
+	struct tm local = { 0 };
+	const char *format = step < USEC_PER_SEC	? "%M:%S."
+			     : step < 60 * USEC_PER_SEC ? "%T"
+							: "%R";
+
+	localtime_r(&seconds, &local);
+	if (step >= 3600 * USEC_PER_SEC && (!local.tm_hour || step >= SEC_PER_DAY * USEC_PER_SEC))
+		format = "%b %d";
+
+	char *end = tick->label + strftime(tick->label, sizeof(tick->label) / 2, format, &local);
+
+	if (step < USEC_PER_SEC)
+		end = fmt_padded(end, (uint64_t)(time % USEC_PER_SEC / USEC_PER_MSEC), 3);
+	*end = '\0';
+}
+
+size_t time_axis_ticks(struct time_axis axis, struct tick *ticks, size_t most)
+{
+	int64_t step = time_step((axis.to - axis.from) / (int64_t)most + 1);
+	time_t seconds = (time_t)(axis.from / USEC_PER_SEC);
+	struct tm local = { 0 };
+	size_t count = 0;
+
+	localtime_r(&seconds, &local);
+
+	int64_t past = (axis.from + local.tm_gmtoff * USEC_PER_SEC) % step;
+
+	for (int64_t time = axis.from + (step - past) % step; time <= axis.to && count < most;
+	     time += step) {
+		ticks[count].share = time_axis_share(axis, time);
+		label_tick(&ticks[count++], time, step);
+	}
+	return count;
+}
+
+/* A step that reads as a round number once it is scaled. */
+static double value_step(enum type type, double highest)
+{
+	double per_unit = type == TYPE_BYTE_RATE ? 8 : 1;
+	double least = highest * per_unit / VALUE_STEPS;
+	double step = 1;
+
+	for (int i = 0; step < least; i++)
+		step *= type != TYPE_BYTES && i % 3 == 1 ? 2.5 : 2;
+	return step / per_unit;
+}
+
+static void put_amount(struct buf *out, enum type type, double amount)
+{
+	if (amount <= 0)
+		buf_putc(out, '0');
+	else if (type == TYPE_BYTES)
+		scale_put_bytes(out, amount);
+	else if (type == TYPE_BYTE_RATE)
+		scale_put_bit_rate(out, amount);
+	else if (type == TYPE_USEC)
+		scale_put_usec(out, amount);
+	else
+		scale_put_number(out, amount);
+}
+
+struct canvas {
+	struct buf *out;
+	struct time_axis axis;
+	double top;
+	int x, y; /* the pen */
+};
+
+static int x_of(double share)
+{
+	return LEFT + (int)(share * (RIGHT - LEFT) + 0.5);
+}
+
+static int y_of(const struct canvas *canvas, double value)
+{
+	return BOTTOM - (int)(MIN(MAX(value / canvas->top, 0), 1) * (BOTTOM - TOP) + 0.5);
+}
+
+static void draw_to(struct canvas *canvas, const struct curve *curve, size_t bucket, double value)
+{
+	int x = x_of(time_axis_share(canvas->axis, curve_time(curve, bucket)));
+	int y = y_of(canvas, value);
+
+	/* The first point is drawn to as well, so that a lone one shows as a dot. */
+	if (!canvas->x)
+		buf_printf(canvas->out, "M%d %dl0 0", x, y);
+	else
+		buf_printf(canvas->out, " %d%s%d", x - canvas->x, y < canvas->y ? "" : " ",
+			   y - canvas->y);
+	canvas->x = x;
+	canvas->y = y;
+}
+
+static void begin_path(struct canvas *canvas, const char *kind, size_t line)
+{
+	buf_printf(canvas->out, "<path class=\"%s c%zu\" d=\"", kind, line);
+	canvas->x = 0;
+}
+
+/* Where a bucket holds several values, their range lies behind the line of their means. */
+static void put_line(struct canvas *canvas, const struct curve *curve, size_t line, bool dashed)
+{
+	const struct bucket *buckets = curve->buckets;
+	bool spread = false;
+
+	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+		spread |= buckets[i].count && buckets[i].low < buckets[i].high;
+	if (spread && !dashed) {
+		begin_path(canvas, "range", line);
+		for (size_t i = 0; i < CURVE_BUCKETS; i++)
+			if (buckets[i].count)
+				draw_to(canvas, curve, i, buckets[i].high);
+		for (size_t i = CURVE_BUCKETS; i--;)
+			if (buckets[i].count)
+				draw_to(canvas, curve, i, buckets[i].low);
+		buf_puts(canvas->out, "\"/>");
+	}
+	begin_path(canvas, dashed ? "line dashed" : "line", line);
+	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+		if (buckets[i].count)
+			draw_to(canvas, curve, i, buckets[i].mean);
+	buf_puts(canvas->out, "\"/>");
+}
+
+static void put_axes(struct canvas *canvas, enum type type, double highest)
+{
+	struct buf *out = canvas->out;
+	double step = value_step(type, highest);
+	int steps = 1;
+	struct tick ticks[TIME_TICKS];
+
+	while (steps * step < highest)
+		steps++;
+	canvas->top = steps * step;
+	for (int i = 0; i <= steps; i++) {
+		int y = y_of(canvas, i * step);
+
+		buf_printf(out, "<path class=\"%s\" d=\"M%d %dH%d\"/>", i ? "grid" : "axis", LEFT,
+			   y, RIGHT);
+		buf_printf(out, "<text class=\"y\" x=\"%d\" y=\"%d\">", LEFT - 60, y + 35);
+		put_amount(out, type, highest > 0 ? i * step : 0);
+		buf_puts(out, "</text>");
+		if (highest <= 0)
+			break;
+	}
+	for (size_t i = 0, count = time_axis_ticks(canvas->axis, ticks, TIME_TICKS); i < count; i++)
+		buf_printf(out,
+			   "<path class=\"axis\" d=\"M%1$d %2$dv45\"/>"
+			   "<text class=\"x\" x=\"%1$d\" y=\"%3$d\">%4$s</text>",
+			   x_of(ticks[i].share), BOTTOM, BOTTOM + 175, ticks[i].label);
+}
+
+static double highest_of(const struct curve *curve)
+{
+	double highest = 0;
+
+	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+		if (curve->buckets[i].count)
+			highest = MAX(highest, curve->buckets[i].high);
+	return highest;
+}
+
+static void put_shades(const struct canvas *canvas, const struct shade *shades, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		int from = x_of(time_axis_share(canvas->axis, shades[i].when.from));
+		int to = x_of(time_axis_share(canvas->axis, shades[i].when.to));
+
+		buf_printf(canvas->out, "<path class=\"shade %s\" d=\"M%d %dH%dV%dH%dz\"/>",
+			   severity_names[shades[i].severity], from, TOP, MAX(to, from + 10),
+			   BOTTOM, from);
+	}
+}
+
+void plot_put(struct buf *out, const struct plot *plot, const struct curve *curves,
+	      struct time_axis axis, const struct shade *shades, size_t shade_count)
+{
+	struct canvas canvas = { .out = out, .axis = axis };
+	const struct curve *drawn[ARRAY_LEN(plot->lines)] = { NULL };
+	double highest = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(drawn); i++) {
+		const struct plot_line *line = &plot->lines[i];
+
+		if (!line->name || !curves[line->curve].width || (line->is_limit && !drawn[0]))
+			continue;
+		drawn[i] = &curves[line->curve];
+		highest = MAX(highest, highest_of(drawn[i]));
+	}
+	if (!drawn[0] && !drawn[1])
+		return;
+	buf_printf(out, "<figure><figcaption><b>%s</b> <small>%s</small><span class=\"legend\">",
+		   plot->title, plot->unit);
+	for (size_t i = 0; i < ARRAY_LEN(drawn); i++)
+		if (drawn[i] && plot->lines[1].name)
+			buf_printf(out, "<i class=\"c%zu%s\"></i>%s", i,
+				   plot->lines[i].is_limit ? " dashed" : "", plot->lines[i].name);
+	buf_printf(out,
+		   "</span></figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
+		   "aria-label=\"%s over time\">",
+		   WIDTH, HEIGHT, plot->title);
+	put_shades(&canvas, shades, shade_count);
+	put_axes(&canvas, plot->type, highest);
+	for (size_t i = ARRAY_LEN(drawn); i--;)
+		if (drawn[i])
+			put_line(&canvas, drawn[i], i, plot->lines[i].is_limit);
+	buf_puts(out, "</svg></figure>\n");
+}
