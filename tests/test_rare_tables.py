@@ -70,7 +70,8 @@ def test_tipc_has_the_same_rows_as_ss(sockq, ss, make):
 
 @pytest.mark.parametrize("kind, args", [
     ("packet", "-0 src link:arp"), ("packet", "-0 src link:*:lo"),
-    ("netlink", "-f netlink src netlink:usersock"), ("netlink", "-f netlink src netlink:rtnl:kernel"),
+    ("netlink", "-f netlink src netlink:usersock"),
+    ("netlink", "-f netlink src netlink:rtnl:kernel"),
     ("vsock", "--vsock -a src vsock:*:5020"), ("sctp", "-San sport = :5000"),
     ("dccp", "-dan sport = :5010"),
 ])
