@@ -94,7 +94,9 @@ static inline struct str sock_part(const struct sock *sock, enum part part)
 {
 	struct span span = sock->parts[part];
 
-	return (struct str){ span.offset ? (const char *)sock->msg + span.offset : NULL, span.len };
+	if (!span.offset)
+		return (struct str){ 0 };
+	return (struct str){ (const char *)sock->msg + span.offset, span.len };
 }
 
 static inline bool sock_has_part(const struct sock *sock, enum part part)

@@ -78,7 +78,6 @@ int session_open(struct session *session, const struct options *options, struct 
 void session_close(struct session *session)
 {
 	plan_free(&session->plan);
-	presentation_free(&session->presentation);
 	query_free(&session->query);
 	if (session->source)
 		session->source->free(session->source);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include <linux/magic.h>

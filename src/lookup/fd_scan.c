@@ -8,6 +8,7 @@
 #include <linux/magic.h>
 
 #include "base/clock.h"
+#include "base/cpu.h"
 #include "base/thread.h"
 
 enum {
@@ -156,7 +157,7 @@ static void run_on_threads(struct scan *scan, const struct breather *breather)
 	size_t started = 0;
 
 	if (wanted > 1)
-		wanted = MIN(wanted, thread_cpu_count());
+		wanted = MIN(wanted, (size_t)cpu_count());
 	while (started + 1 < wanted && thread_start(&helpers[started], work, scan))
 		started++;
 	run_jobs(scan, breather);

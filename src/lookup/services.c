@@ -12,7 +12,6 @@ enum {
 	DEFAULT_EPHEMERAL_MIN = 1024,
 	DEFAULT_EPHEMERAL_MAX = 4999,
 	RANGE_FILE_MAX = 64,
-	PROTOCOL_MPTCP = 262,
 };
 
 static const struct {
@@ -20,7 +19,7 @@ static const struct {
 	const char *name;
 } protocols[] = {
 	{ IPPROTO_TCP, "tcp" },	  { IPPROTO_UDP, "udp" },    { IPPROTO_SCTP, "sctp" },
-	{ IPPROTO_DCCP, "dccp" }, { PROTOCOL_MPTCP, "tcp" },
+	{ IPPROTO_DCCP, "dccp" },
 };
 
 static void read_ephemeral_range(struct services *services)

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "field/endpoint.h"
+#include "model/rare.h"
 #include "parser.h"
 #include "selection.h"
 
@@ -105,7 +106,7 @@ static int parse_address(struct parser *parser, char *text, int family, struct e
 		return 0;
 	}
 	if (has_protocol)
-		pattern->protocol = endpoint_protocol_number(family, text);
+		pattern->protocol = family == AF_NETLINK ? netlink_protocol_number(text) : ether_protocol_number(text);
 	if (pattern->protocol < 0)
 		return error_invalid(parser->err, "\"%.60s\" is not a %s %s", text,
 				     family_name(family), has_protocol ? "protocol" : "address");
