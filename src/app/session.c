@@ -34,6 +34,7 @@ static int parse_query(struct session *session, const struct session_setup *setu
 		.word_count = options->words.len,
 		.file = options->filter_file,
 		.destructive = options->kill,
+		.elsewhere = options->replay || options->all_netns,
 		.host = session->host,
 		.notifier = &session->console->notifier,
 	};
