@@ -52,8 +52,8 @@ static struct nlmsghdr *begin_request(struct buf *out, const struct dump *dump,
 	return msg;
 }
 
-int inet_send(const struct dump *dump, struct diag *diag, const struct walk *walk,
-	      struct error *err)
+static int send_walk(const struct dump *dump, struct diag *diag, const struct walk *walk,
+		     struct error *err)
 {
 	AUTO_BUF out = { 0 };
 	struct nlmsghdr *msg = begin_request(&out, dump, walk, NLM_F_DUMP);
@@ -71,11 +71,22 @@ int inet_send(const struct dump *dump, struct diag *diag, const struct walk *wal
 	return result;
 }
 
-int inet_walk(const struct dump *dump, const struct walk *walk, struct error *err)
-{
-	int result = inet_send(dump, dump->diag, walk, err);
+struct shared_walk {
+	const struct dump *dump;
+	const struct walk *shares;
+};
 
-	return result ? result : pump_replies(dump, &dump->diag, 1, err);
+static int send_share(const void *context, size_t lane, struct diag *diag, struct error *err)
+{
+	const struct shared_walk *walk = context;
+
+	return send_walk(walk->dump, diag, &walk->shares[lane], err);
+}
+
+int inet_walk_shared(const struct dump *dump, const struct walk *shares, size_t count,
+		     struct error *err)
+{
+	return pump_lanes(dump, count, send_share, &(struct shared_walk){ dump, shares }, err);
 }
 
 static int walk_families(const struct dump *dump, struct walk walk, struct error *err)

@@ -10,10 +10,14 @@ struct walk {
 	struct str bytecode;
 };
 
-int inet_send(const struct dump *dump, struct diag *diag, const struct walk *walk,
-	      struct error *err);
-/* Sends the request and passes the reply on. */
-int inet_walk(const struct dump *dump, const struct walk *walk, struct error *err);
+/* Makes the walks at the same time, and passes their replies on. */
+int inet_walk_shared(const struct dump *dump, const struct walk *shares, size_t count,
+		     struct error *err);
+
+static inline int inet_walk(const struct dump *dump, const struct walk *walk, struct error *err)
+{
+	return inet_walk_shared(dump, walk, 1, err);
+}
 
 /* Lists the TCP table in as few and as parallel walks as pay. */
 int tcp_walk(const struct dump *dump, const struct walk *walk, struct error *err);

@@ -28,7 +28,9 @@ struct slot_queue {
 
 struct lane {
 	struct pump *pump;
+	size_t index;
 	struct diag *diag;
+	bool sent;
 	struct repeats repeats;
 	pthread_t thread;
 	bool threaded;
@@ -38,7 +40,10 @@ struct lane {
 
 struct pump {
 	const struct dump *dump;
+	pump_send_fn *send;
+	const void *context;
 	pthread_mutex_t lock;
+	struct slot slots[SLOT_COUNT];
 	struct slot_queue spare, ready;
 	size_t running;
 	bool stopping;
@@ -60,13 +65,22 @@ static struct slot *queue_pop(struct slot_queue *queue)
 	return slot;
 }
 
+static int send_once(struct lane *lane, struct error *err)
+{
+	if (lane->sent)
+		return 0;
+	lane->sent = true;
+	return lane->pump->send(lane->pump->context, lane->index, lane->diag, err);
+}
+
 static void *receive_lane(void *context)
 {
 	struct lane *lane = context;
 	struct pump *pump = lane->pump;
 
+	lane->result = send_once(lane, &lane->err);
 	pthread_mutex_lock(&pump->lock);
-	while (lane->diag->busy && !pump->stopping) {
+	while (!lane->result && lane->diag->busy && !pump->stopping) {
 		if (!pump->spare.count) {
 			pthread_cond_wait(&pump->spare.filled, &pump->lock);
 			continue;
@@ -113,35 +127,26 @@ static int emit_ready(struct pump *pump, struct error *err)
 	return result;
 }
 
-static int run_threads(const struct dump *dump, struct lane *lanes, size_t count, struct error *err)
+static int run_threads(struct pump *pump, struct lane *lanes, size_t count, struct error *err)
 {
-	struct pump pump = {
-		.dump = dump,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.spare.filled = PTHREAD_COND_INITIALIZER,
-		.ready.filled = PTHREAD_COND_INITIALIZER,
-	};
 	AUTO_FREE char *buffers = mem_resize(NULL, SLOT_COUNT, DIAG_BATCH_SIZE);
-	struct slot slots[SLOT_COUNT];
 
 	for (size_t i = 0; i < SLOT_COUNT; i++) {
-		slots[i].buffer = buffers + i * DIAG_BATCH_SIZE;
-		queue_push(&pump.spare, &slots[i]);
+		pump->slots[i].buffer = buffers + i * DIAG_BATCH_SIZE;
+		queue_push(&pump->spare, &pump->slots[i]);
 	}
-	pthread_mutex_lock(&pump.lock);
+	pthread_mutex_lock(&pump->lock);
 	for (size_t i = 0; i < count; i++) {
-		lanes[i].pump = &pump;
 		lanes[i].threaded = thread_start(&lanes[i].thread, receive_lane, &lanes[i]);
-		pump.running += lanes[i].threaded;
+		pump->running += lanes[i].threaded;
 	}
-	pthread_mutex_unlock(&pump.lock);
+	pthread_mutex_unlock(&pump->lock);
 
-	int result = emit_ready(&pump, err);
+	int result = emit_ready(pump, err);
 
 	for (size_t i = 0; i < count; i++) {
 		if (lanes[i].threaded)
 			pthread_join(lanes[i].thread, NULL);
-		lanes[i].pump = NULL;
 		if (!result && lanes[i].result) {
 			result = lanes[i].result;
 			*err = lanes[i].err;
@@ -150,39 +155,59 @@ static int run_threads(const struct dump *dump, struct lane *lanes, size_t count
 	return result;
 }
 
-static int step_lane(const struct dump *dump, struct lane *lane, struct error *err)
+static int run_here(struct lane *lane, size_t batches, struct error *err)
 {
-	return diag_step(lane->diag, &dump->label, repeats_drop, &lane->repeats, err);
+	int result = send_once(lane, err);
+
+	for (; !result && lane->diag->busy && batches; batches--)
+		result = diag_step(lane->diag, &lane->pump->dump->label, repeats_drop,
+				   &lane->repeats, err);
+	return result;
 }
 
-int pump_replies(const struct dump *dump, struct diag *const *diags, size_t count,
-		 struct error *err)
+int pump_lanes(const struct dump *dump, size_t count, pump_send_fn *send, const void *context,
+	       struct error *err)
 {
+	struct pump pump = {
+		.dump = dump,
+		.send = send,
+		.context = context,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.spare.filled = PTHREAD_COND_INITIALIZER,
+		.ready.filled = PTHREAD_COND_INITIALIZER,
+	};
+	struct diag further[PUMP_LANES_MAX] = { 0 };
 	struct lane lanes[PUMP_LANES_MAX];
-	int result = 0;
 
 	for (size_t i = 0; i < count; i++)
 		lanes[i] = (struct lane){
-			.diag = diags[i],
+			.pump = &pump,
+			.index = i,
+			.diag = i ? &further[i] : dump->diag,
 			.repeats = { .emit = dump->emit, .context = dump->context },
 		};
-	for (int i = 0; count == 1 && i < BATCHES_WITHOUT_THREAD && diags[0]->busy && !result; i++)
-		result = step_lane(dump, lanes, err);
+
+	int result = count == 1 ? run_here(lanes, BATCHES_WITHOUT_THREAD, err) : 0;
+
 	if (!result &&
-	    (count > 1 || (diags[0]->busy && !dump->request->thrifty && cpu_count() > 1)))
-		result = run_threads(dump, lanes, count, err);
+	    (count > 1 || (dump->diag->busy && !dump->request->thrifty && cpu_count() > 1)))
+		result = run_threads(&pump, lanes, count, err);
 	for (size_t i = 0; i < count; i++) {
-		/* All that is left of a lane whose thread did not start. */
-		while (!result && diags[i]->busy)
-			result = step_lane(dump, &lanes[i], err);
+		/* All that is left of a lane without a thread. */
+		if (!result)
+			result = run_here(&lanes[i], SIZE_MAX, err);
 		repeats_free(&lanes[i].repeats);
+		diag_close(&further[i]);
 	}
 	return result;
 }
 
+static int send_message(const void *request, size_t lane, struct diag *diag, struct error *err)
+{
+	return diag_send(diag, request, err);
+}
+
 int pump_converse(const struct dump *dump, const struct nlmsghdr *request, struct error *err)
 {
-	int result = diag_send(dump->diag, request, err);
-
-	return result ? result : pump_replies(dump, &dump->diag, 1, err);
+	return pump_lanes(dump, 1, send_message, request, err);
 }

@@ -7,12 +7,12 @@ enum {
 	PUMP_LANES_MAX = 4
 };
 
-/*
- * Reads the replies to requests already sent on each of the diags, and emits them on the calling
- * thread, interleaved and without repeats.
- */
-int pump_replies(const struct dump *dump, struct diag *const *diags, size_t count,
-		 struct error *err);
+/* Sends one lane's request. The kernel builds the first batch in it, so any thread may call it. */
+typedef int pump_send_fn(const void *context, size_t lane, struct diag *diag, struct error *err);
 
-/* The same for one request, which is sent on dump->diag. */
+/* Emits the replies of all lanes on the calling thread, interleaved and without repeats. */
+int pump_lanes(const struct dump *dump, size_t count, pump_send_fn *send, const void *context,
+	       struct error *err);
+
+/* The same for one request. */
 int pump_converse(const struct dump *dump, const struct nlmsghdr *request, struct error *err);

@@ -90,23 +90,19 @@ static void compile_lane(struct buf *bytecode, const struct split *split, size_t
 static int walk_lanes(const struct dump *dump, struct walk walk, const struct split *split,
 		      struct error *err)
 {
-	struct diag own[PUMP_LANES_MAX] = { 0 };
-	struct diag *diags[PUMP_LANES_MAX];
-	int result = 0;
+	struct buf bytecodes[PUMP_LANES_MAX] = { 0 };
+	struct walk shares[PUMP_LANES_MAX];
 
-	for (size_t i = 0; i < split->lanes && !result; i++) {
-		AUTO_BUF bytecode = { 0 };
-
-		compile_lane(&bytecode, split, i);
-		walk.bytecode = buf_str(&bytecode);
-		diags[i] = i ? &own[i] : dump->diag;
-		result = inet_send(dump, diags[i], &walk, err);
+	for (size_t i = 0; i < split->lanes; i++) {
+		compile_lane(&bytecodes[i], split, i);
+		shares[i] = (struct walk){ walk.family, walk.states, buf_str(&bytecodes[i]) };
 		walk.states &= ~BIT(STATE_BOUND_INACTIVE);
 	}
-	if (!result)
-		result = pump_replies(dump, diags, split->lanes, err);
+
+	int result = inet_walk_shared(dump, shares, split->lanes, err);
+
 	for (size_t i = 0; i < split->lanes; i++)
-		diag_close(&own[i]);
+		buf_free(&bytecodes[i]);
 	return result;
 }
 
