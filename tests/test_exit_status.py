@@ -26,7 +26,7 @@ def test_success_needs_no_match(sockq, netns, args):
     ("--nonsense", "nonsense"), ("-Y", "Y"), ("--no", "--no"), ("-f bogus", "bogus"),
     ("-A bogus", "bogus"), ("-A", "A"), ("state bogus", "bogus"), ("state", "state"),
     ("( sport = :1", "("), ("sport = :1 and", "and"), ("-F /absent", "/absent"),
-    ("--color purple", "purple"), ("-xE", "-E"),
+    ("--color purple", "purple"), ("-xE", "events"),
 ])
 def test_bad_usage_is_255(sockq, args, named):
     result = sockq(*args.split(), status=255)

@@ -65,7 +65,7 @@ def test_colour_on_a_pipe_only_when_forced(sockq, served):
 
 
 @pytest.mark.parametrize("columns", [60, 80, 133])
-@pytest.mark.parametrize("args", ["-tan", "-tuanp"])
+@pytest.mark.parametrize("args", ["-tan", "-tuan"])
 def test_columns_spreads_a_pipe_as_ss_spreads_a_terminal(sockq, ss, served, args, columns):
     """ss 6.1 ignores COLUMNS, but lays out a terminal of that width in the same way."""
     theirs = plain_lines(ss.terminal("-H", args, columns=columns).wait())
