@@ -134,7 +134,8 @@ static bool lists_processes(const struct presentation *presentation)
 {
 	const struct options *options = presentation->options;
 
-	if (is_grouped(options) || (options->format != FORMAT_JSON && options->format != FORMAT_JSONL))
+	if (is_grouped(options) ||
+	    (options->format != FORMAT_JSON && options->format != FORMAT_JSONL))
 		return false;
 	FIELD_LIST_FOR_EACH(column, &presentation->columns)
 		if (column->id == F_process && !column->named)
@@ -160,7 +161,8 @@ static uint32_t needs_of(const struct presentation *presentation)
 	}
 	if (lists_processes(presentation))
 		needs |= NEED_OWNERS | (flagged & NEED_THREADS);
-	if (options->show.resolve && (field_list_has(columns, F_src) || field_list_has(columns, F_dst)))
+	if (options->show.resolve &&
+	    (field_list_has(columns, F_src) || field_list_has(columns, F_dst)))
 		needs |= NEED_HOSTNAMES;
 	return needs;
 }
@@ -191,6 +193,11 @@ int presentation_parse(struct presentation *presentation, const struct options *
 	result = parse_columns(presentation, err);
 	presentation->needs = needs_of(presentation);
 	return result;
+}
+
+void presentation_free(struct presentation *presentation)
+{
+	*presentation = (struct presentation){ 0 };
 }
 
 static struct sink *ss_table_of(const struct presentation *presentation, struct console *console)
