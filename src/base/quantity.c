@@ -18,14 +18,14 @@ struct decimal {
 };
 
 static const struct unit durations[] = {
-	{ "ns", 1e-3L }, { "us", 1 },	 { "\u00b5s", 1 }, { "\u03bcs", 1 }, { "usec", 1 },
-	{ "ms", 1e3 },	 { "msec", 1e3 }, { "s", 1e6 },	   { "sec", 1e6 },   { "m", 6e7 },
-	{ "min", 6e7 },	 { "h", 36e8 },	 { "d", 864e8 },   { NULL },
+	{ "ns", 1e-3L }, { "us", 1 },	  { "\u00b5s", 1 }, { "\u03bcs", 1 }, { "usec", 1 },
+	{ "ms", 1e3 },	 { "msec", 1e3 }, { "s", 1e6 },	    { "sec", 1e6 },   { "m", 6e7 },
+	{ "min", 6e7 },	 { "h", 36e8 },	  { "d", 864e8 },   { NULL },
 };
 static const struct unit plain[] = { { "", 1 }, { NULL } };
 static const struct unit bytes[] = { { "", 1 }, { "B", 1 }, { NULL } };
 static const struct unit byte_rates[] = {
-	{ "", 1 },	  { "/s", 1 },		{ "B/s", 1 }, { "bps", 0.125 },
+	{ "", 1 },	  { "/s", 1 },	      { "B/s", 1 }, { "bps", 0.125 },
 	{ "bit", 0.125 }, { "bit/s", 0.125 }, { NULL },
 };
 static const struct unit event_rates[] = { { "", 1 }, { "/s", 1 }, { NULL } };
@@ -51,7 +51,8 @@ static const char *read_decimal(const char *at, struct decimal *number)
 	bool fraction = false, any = false;
 
 	*number = (struct decimal){ 0, 1 };
-	if (at[0] == '0' && tolower((unsigned char)at[1]) == 'x' && isxdigit((unsigned char)at[2])) {
+	if (at[0] == '0' && tolower((unsigned char)at[1]) == 'x' &&
+	    isxdigit((unsigned char)at[2])) {
 		char *end;
 
 		errno = 0;

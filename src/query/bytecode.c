@@ -13,8 +13,8 @@ enum {
 	REJECT = -4,
 	CODE_SIZE_MAX = 65528,
 	/*
-	 * The kernel checks code in quadratic time, and runs it test by test for each socket. Beyond
-	 * this it is cheaper to receive the socket and look it up in an index.
+	 * The kernel checks code in quadratic time, and runs it test by test for each socket.
+	 * Beyond this it is cheaper to receive the socket and look it up in an index.
 	 */
 	CODE_SIZE_WORTHWHILE = 1536,
 };
@@ -181,7 +181,7 @@ static int emit_list(struct compiler *compiler, const struct node *node, struct 
 	int *rest = node->kind == NODE_AND ? &to.yes : &to.no;
 
 	FOR_EACH_CHILD(child, node)
-		*rest = emit_node(compiler, child, to);
+	*rest = emit_node(compiler, child, to);
 	return *rest;
 }
 
@@ -233,7 +233,7 @@ static int emit_exactly(struct compiler *compiler, const struct node *node, stru
 {
 	if (node->kind == NODE_AND && !node->negated) {
 		FOR_EACH_CHILD(child, node)
-			to.yes = emit_exactly(compiler, child, to, exact);
+		to.yes = emit_exactly(compiler, child, to, exact);
 		return to.yes;
 	}
 	compiler->guesses = compiler->autobounds = 0;
@@ -270,9 +270,10 @@ int filter_compile(const struct filter *filter, bool with_peers, struct buf *byt
 	int entry = emit_exactly(&compiler, filter->root, to, &exact);
 
 	if (must_be_exact && !exact)
-		return error_invalid(err, "only the kernel knows autobound on IP sockets, so join it "
-					  "with \"and\" to any test that the kernel cannot make, and "
-					  "to long lists");
+		return error_invalid(err,
+				     "only the kernel knows autobound on IP sockets, so join it "
+				     "with \"and\" to any test that the kernel cannot make, and "
+				     "to long lists");
 	compiler.size = MAX(entry, 0);
 	lead_to(&compiler, entry);
 	/* Without privilege the kernel leaves marks out, but it refuses any code that tests one. */

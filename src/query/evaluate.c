@@ -2,11 +2,9 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include <linux/netlink_diag.h>
-#include <linux/packet_diag.h>
-
 #include "field/endpoint.h"
 #include "filter.h"
+#include "model/rare.h"
 
 enum outcome {
 	NO,
@@ -59,11 +57,7 @@ static bool glob_matches(const char *glob, const struct sock *sock, enum end end
 
 static int64_t protocol_of(const struct sock *sock, enum end end)
 {
-	if (end == END_LOCAL && sock->table == TABLE_NETLINK)
-		return ((const struct netlink_diag_msg *)sock_head(sock))->ndiag_protocol;
-	if (end == END_LOCAL && sock->table == TABLE_PACKET)
-		return ((const struct packet_diag_msg *)sock_head(sock))->pdiag_num;
-	return 0;
+	return end == END_LOCAL ? sock_link_protocol(sock) : 0;
 }
 
 static bool end_matches(const struct end_pattern *pattern, const struct row *row, enum end end)
@@ -271,7 +265,8 @@ static enum outcome evaluate(const struct node *node, const struct row *row, boo
 		enum outcome decisive = outcome_of(node->kind == NODE_OR);
 
 		outcome = opposite(decisive);
-		FOR_EACH_CHILD(child, node) {
+		FOR_EACH_CHILD(child, node)
+		{
 			enum outcome one = evaluate(child, row, early);
 
 			if (one == decisive || one == MAYBE)
@@ -317,7 +312,8 @@ static bool some_holder_lacks(const struct field *field, const struct row *row)
 static const char *absent_field(const struct node *node, const struct row *row)
 {
 	if (node_is_list(node)) {
-		FOR_EACH_CHILD(child, node) {
+		FOR_EACH_CHILD(child, node)
+		{
 			const char *name = absent_field(child, row);
 
 			if (name)

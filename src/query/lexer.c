@@ -43,10 +43,18 @@ static const struct spelling symbols[] = {
 };
 
 static const struct spelling keywords[] = {
-	{ "and", TOKEN_AND },	    { "or", TOKEN_OR },		{ "not", TOKEN_NOT },
-	{ "eq", TOKEN_OP, OP_EQ },  { "ne", TOKEN_OP, OP_NE },	{ "neq", TOKEN_OP, OP_NE },
-	{ "lt", TOKEN_OP, OP_LT },  { "le", TOKEN_OP, OP_LE },	{ "leq", TOKEN_OP, OP_LE },
-	{ "gt", TOKEN_OP, OP_GT },  { "ge", TOKEN_OP, OP_GE },	{ "geq", TOKEN_OP, OP_GE },
+	{ "and", TOKEN_AND },
+	{ "or", TOKEN_OR },
+	{ "not", TOKEN_NOT },
+	{ "eq", TOKEN_OP, OP_EQ },
+	{ "ne", TOKEN_OP, OP_NE },
+	{ "neq", TOKEN_OP, OP_NE },
+	{ "lt", TOKEN_OP, OP_LT },
+	{ "le", TOKEN_OP, OP_LE },
+	{ "leq", TOKEN_OP, OP_LE },
+	{ "gt", TOKEN_OP, OP_GT },
+	{ "ge", TOKEN_OP, OP_GE },
+	{ "geq", TOKEN_OP, OP_GE },
 	{ "matches", TOKEN_OP, OP_MATCH },
 };
 
@@ -129,7 +137,8 @@ int lexer_load(struct lexer *lexer, const struct query_text *text, struct error 
 		const char *word = text->words[i];
 
 		if (text->destructive && !word[strspn(word, " \t\n\v\f\r")])
-			return error_invalid(err, "-K refuses an empty argument; is a variable unset?");
+			return error_invalid(err,
+					     "-K refuses an empty argument; is a variable unset?");
 		buf_put(&lexer->text, word, strlen(word) + 1);
 	}
 	lexer->file_at = lexer->text.len;
@@ -184,7 +193,8 @@ struct token lexer_scan(const struct lexer *lexer, size_t at)
 		if (end)
 			return (struct token){ symbols[i].kind, symbols[i].op, token.start, end };
 	}
-	for (size_t i = 0; isalpha((unsigned char)text[token.start]) && i < ARRAY_LEN(keywords); i++)
+	for (size_t i = 0; isalpha((unsigned char)text[token.start]) && i < ARRAY_LEN(keywords);
+	     i++)
 		if (token_is(lexer, token, keywords[i].text))
 			return (struct token){ keywords[i].kind, keywords[i].op, token.start,
 					       token.end };

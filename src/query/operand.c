@@ -67,7 +67,8 @@ int operand_mark(struct parser *parser, struct node *node, enum op op)
 
 	if (!number_parse(strsep(&rest, "/"), UINT32_MAX, &value) ||
 	    (rest && !number_parse(rest, UINT32_MAX, &mask)))
-		return error_invalid(parser->err, "\"%.60s\" is not a mark, such as 0x11 or 0x10/0xf0",
+		return error_invalid(parser->err,
+				     "\"%.60s\" is not a mark, such as 0x11 or 0x10/0xf0",
 				     parser_word(parser));
 	node->kind = NODE_MARK;
 	node->inverse = op == OP_NE;
@@ -108,8 +109,9 @@ int operand_autobound(struct parser *parser, struct node *node)
 	if (!(tables_of_protos(parser->protos) & TABLES_INET))
 		return 0;
 	if (parser->text->elsewhere)
-		return error_invalid(parser->err,
-				     "on IP sockets, autobound needs the live kernel and one namespace");
+		return error_invalid(
+			parser->err,
+			"on IP sockets, autobound needs the live kernel and one namespace");
 
 	const char *range =
 		host_ask_named(parser->text->host, FACT_SYSCTL, 0, "net/ipv4/ip_local_port_range");

@@ -106,7 +106,8 @@ static int parse_address(struct parser *parser, char *text, int family, struct e
 		return 0;
 	}
 	if (has_protocol)
-		pattern->protocol = family == AF_NETLINK ? netlink_protocol_number(text) : ether_protocol_number(text);
+		pattern->protocol = family == AF_NETLINK ? netlink_protocol_number(text)
+							 : ether_protocol_number(text);
 	if (pattern->protocol < 0)
 		return error_invalid(parser->err, "\"%.60s\" is not a %s %s", text,
 				     family_name(family), has_protocol ? "protocol" : "address");
@@ -126,7 +127,8 @@ static int parse_pair(struct parser *parser, const struct end_operand *operand, 
 
 	int result = parse_address(parser, text, family, pattern);
 
-	return result < 0 || !colon ? result : parse_port(parser, colon + 1, family, OP_EQ, pattern);
+	return result < 0 || !colon ? result
+				    : parse_port(parser, colon + 1, family, OP_EQ, pattern);
 }
 
 /* A unix socket shows its inode as its port. Anything else is a glob for its name. */
@@ -136,8 +138,8 @@ static int parse_unix(struct parser *parser, struct end_operand *operand,
 	const char *port = operand->text + (*operand->text == ':');
 	uint64_t inode;
 
-	if (op_is_order(operand->op) ||
-	    ((operand->port_only || port != operand->text) && number_parse(port, UINT32_MAX, &inode)))
+	if (op_is_order(operand->op) || ((operand->port_only || port != operand->text) &&
+					 number_parse(port, UINT32_MAX, &inode)))
 		return parse_port(parser, port, AF_UNIX, operand->op, pattern);
 
 	int result = read_operand(parser, operand, WORD_PATH);
@@ -185,11 +187,12 @@ static int parse_among_inet(struct parser *parser, struct node *node, struct end
 	if (other_is_meant && !(numeric && parser->family == AF_UNIX))
 		return parse_as(parser, node, operand, parser->family);
 	for (size_t i = 0; i < ARRAY_LEN(others) && !operand->port_only && !numeric; i++) {
-		bool plausible = others[i] == AF_UNIX
-					 ? strpbrk(operand->text, "*?") && !strchr(operand->text, ':')
-					 : strchr(operand->text, ':') != NULL;
+		bool plausible = others[i] == AF_UNIX ? strpbrk(operand->text, "*?") &&
+								!strchr(operand->text, ':')
+						      : strchr(operand->text, ':') != NULL;
 
-		if (plausible && !parser->text->destructive && tables & tables_of_family(others[i]) &&
+		if (plausible && !parser->text->destructive &&
+		    tables & tables_of_family(others[i]) &&
 		    !parse_as(parser, node, operand, others[i]))
 			return 0;
 	}
@@ -233,7 +236,8 @@ static int parse_end(struct parser *parser, struct node *node, struct end_operan
 	if (parser->family && !is_ip_family(parser->family))
 		return parse_as(parser, node, operand, parser->family);
 	return parse_as(parser, node, operand,
-			tables & BIT(TABLE_UNIX) ? AF_UNIX : table_info[__builtin_ctz(tables)].family);
+			tables & BIT(TABLE_UNIX) ? AF_UNIX
+						 : table_info[__builtin_ctz(tables)].family);
 }
 
 int operand_host(struct parser *parser, struct node *node, unsigned ends, enum op op)

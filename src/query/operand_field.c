@@ -81,7 +81,8 @@ static int check_pattern(const char *pattern, struct error *err)
 static int parse_pattern(struct parser *parser, struct field_test *test, const char *pattern)
 {
 	struct filter *filter = parser->filter;
-	int flags = REG_EXTENDED | REG_NOSUB | (fields[test->id]->type == TYPE_WORD ? REG_ICASE : 0);
+	int flags =
+		REG_EXTENDED | REG_NOSUB | (fields[test->id]->type == TYPE_WORD ? REG_ICASE : 0);
 	int result = check_pattern(pattern, parser->err);
 
 	if (result < 0)
@@ -116,8 +117,8 @@ static int check_word(const struct field *field, const char *text, struct error 
 		buf_printf(&known, "%s%s", known.len ? ", " : "", *word);
 	}
 	if (nearest.best)
-		return error_invalid(err, "%s is never \"%.60s\"; did you mean \"%s\"?", field->name,
-				     text, nearest.best);
+		return error_invalid(err, "%s is never \"%.60s\"; did you mean \"%s\"?",
+				     field->name, text, nearest.best);
 	return error_invalid(err, "%s is never \"%.60s\"; choose from %s", field->name, text,
 			     buf_cstr(&known));
 }
@@ -139,7 +140,8 @@ static int parse_id(const char *text, uint64_t *id, struct error *err)
 	while (text[0] == '0' && isdigit((unsigned char)text[1]))
 		text++;
 	if (!number_parse(text, UINT64_MAX, id))
-		return error_invalid(err, "\"%.60s\" is not a whole number, such as 17 or 0x11", text);
+		return error_invalid(err, "\"%.60s\" is not a whole number, such as 17 or 0x11",
+				     text);
 	return 0;
 }
 
@@ -168,10 +170,11 @@ static int parse_time(const char *text, uint64_t *time, struct error *err)
 
 	if (!end || *end || quantity_parse(seconds, QUANTITY_SECONDS, &usec, err) < 0 ||
 	    (rest && moment.tm_year < 70))
-		return error_invalid(err,
-				     "\"%.60s\" is not a time, such as 2030-01-31T14:02:11Z or Unix "
-				     "seconds",
-				     text);
+		return error_invalid(
+			err,
+			"\"%.60s\" is not a time, such as 2030-01-31T14:02:11Z or Unix "
+			"seconds",
+			text);
 	*time = (uint64_t)usec;
 	if (rest)
 		*time += (uint64_t)((int64_t)timegm(&moment) - zone.tm_gmtoff) * USEC_PER_SEC;
@@ -200,8 +203,8 @@ static int parse_number(struct field_test *test, const char *text, struct error 
 
 	if (result < 0)
 		return result;
-	test->operand = type_is_real(type) ? value_of_real((double)number)
-					   : value_of_u64((uint64_t)number);
+	test->operand =
+		type_is_real(type) ? value_of_real((double)number) : value_of_u64((uint64_t)number);
 	test->fraction = !type_is_real(type) && number > test->operand.u;
 	return 0;
 }
@@ -216,9 +219,11 @@ static bool only_netlink_knows(enum field_id id)
 static int check_operator(const struct field *field, enum op op, struct error *err)
 {
 	if (op_is_pattern(op) && !type_is_text(field->type))
-		return error_usage(err, "%s is a number, so a pattern cannot match it", field->name);
+		return error_usage(err, "%s is a number, so a pattern cannot match it",
+				   field->name);
 	if (op_is_order(op) && type_is_text(field->type))
-		return error_usage(err, "%s has no order; test it with =, !=, ~ or !~", field->name);
+		return error_usage(err, "%s has no order; test it with =, !=, ~ or !~",
+				   field->name);
 	return 0;
 }
 

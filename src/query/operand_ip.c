@@ -49,15 +49,16 @@ static int parse_service(struct parser *parser, const char *typed, uint64_t *por
 	int found = MAX(tcp, udp);
 
 	if (tcp >= 0 && udp >= 0 && tcp != udp)
-		return error_invalid(parser->err,
-				     "service \"%.60s\" is TCP port %d but UDP port %d; give a number",
-				     typed, tcp, udp);
+		return error_invalid(
+			parser->err,
+			"service \"%.60s\" is TCP port %d but UDP port %d; give a number", typed,
+			tcp, udp);
 	if (found < 0 && parser->protos & BIT(PROTO_RAW))
 		found = raw_port(name);
 	if (found < 0)
-		return error_invalid(parser->err,
-				     "\"%.60s\" is neither a port nor a service of the selected tables",
-				     typed);
+		return error_invalid(
+			parser->err,
+			"\"%.60s\" is neither a port nor a service of the selected tables", typed);
 	*port = (uint64_t)found;
 	return 0;
 }
@@ -73,7 +74,8 @@ static int parse_port(struct parser *parser, const char *text, uint64_t *port)
 				     text);
 	if (decimal && text[0] == '0' && text[1])
 		return error_invalid(parser->err,
-				     "port %.60s has a leading zero, which ss reads as octal", text);
+				     "port %.60s has a leading zero, which ss reads as octal",
+				     text);
 	if (number_parse(text, UINT16_MAX, port))
 		return 0;
 	if (decimal || number_parse(text, UINT64_MAX, port))
@@ -202,7 +204,8 @@ static int resolve(struct parser *parser, struct node *node, const char *name,
 		if (answer->ai_family == AF_INET)
 			set_address(&pattern, &((const struct sockaddr_in *)address)->sin_addr, 4);
 		else
-			set_address(&pattern, &((const struct sockaddr_in6 *)address)->sin6_addr, 16);
+			set_address(&pattern, &((const struct sockaddr_in6 *)address)->sin6_addr,
+				    16);
 		add_pattern(parser, node, &pattern);
 	}
 	freeaddrinfo(answers);

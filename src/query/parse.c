@@ -7,8 +7,9 @@ enum {
 	FILTER_DEPTH_MAX = 1000
 };
 
-#define FAIL(parser, token, kind, ...) \
-	lexer_blame(&(parser)->lexer, token, error_##kind((parser)->err, __VA_ARGS__), (parser)->err)
+#define FAIL(parser, token, kind, ...)                                                 \
+	lexer_blame(&(parser)->lexer, token, error_##kind((parser)->err, __VA_ARGS__), \
+		    (parser)->err)
 
 /* For "%.*s". */
 #define SHOWN(parser, token) \
@@ -55,7 +56,8 @@ static const struct subject *subject_find(const struct parser *parser, struct to
 
 static bool is_exclude(const struct parser *parser, struct token token)
 {
-	return token_is(&parser->lexer, token, "exclude") || token_is(&parser->lexer, token, "excl");
+	return token_is(&parser->lexer, token, "exclude") ||
+	       token_is(&parser->lexer, token, "excl");
 }
 
 static bool is_state_word(const struct parser *parser, struct token token)
@@ -157,8 +159,8 @@ static int parse_operand(struct parser *parser, struct node *node, const struct 
 static int parse_comparison(struct parser *parser, struct node *node, const struct subject *subject,
 			    struct token before, enum op op)
 {
-	bool is_text = op_is_pattern(op) ||
-		       (subject->kind == SUBJECT_FIELD && type_is_text(fields[subject->field]->type));
+	bool is_text = op_is_pattern(op) || (subject->kind == SUBJECT_FIELD &&
+					     type_is_text(fields[subject->field]->type));
 
 	parser->operand = lexer_peek(&parser->lexer);
 	if (!is_operand(parser, parser->operand, is_text))
@@ -214,8 +216,8 @@ static int refuse_word(struct parser *parser, struct token word, bool before_ope
 			    "\"%s\" is not a test; for an address, put src, dst or host before it",
 			    typed);
 	if (!states_parse(typed, &states, parser->err))
-		return FAIL(parser, word, invalid, "\"%s\" is not a test; did you mean \"state %s\"?",
-			    typed, typed);
+		return FAIL(parser, word, invalid,
+			    "\"%s\" is not a test; did you mean \"state %s\"?", typed, typed);
 	if (keyword)
 		return FAIL(parser, word, invalid, "unknown word \"%s\"; did you mean \"%s\"?",
 			    typed, keyword);
@@ -391,7 +393,8 @@ static int check_precedence(struct parser *parser)
 			    "\"a or b and c\" needs brackets: \"( a or b ) and c\", or "
 			    "\"a or ( b and c )\"");
 	notify(parser->text->notifier, NOTICE_WARNING,
-	       "as in ss, \"a or b and c\" is read as \"( a or b ) and c\"; brackets make it clear");
+	       "as in ss, \"a or b and c\" is read as \"( a or b ) and c\"; brackets make it "
+	       "clear");
 	return 0;
 }
 

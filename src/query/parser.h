@@ -8,15 +8,15 @@ struct parser {
 	const struct query_text *text;
 	struct filter *filter;
 	struct error *err;
-	uint32_t protos; /* selected; they decide how an operand without a prefix is read */
-	int family;	 /* of the last flag or prefix; 0 if there was none */
+	uint32_t protos;      /* selected; they decide how an operand without a prefix is read */
+	int family;	      /* of the last flag or prefix; 0 if there was none */
 	struct token operand; /* the one being read; its text is parser_word() */
 
 	uint32_t states;
 	bool has_state_words;
-	bool wants_all_states; /* by port, host, :PORT or "state =" */
-	bool has_bare_colon;   /* which is what $HOST:$PORT leaves when both are unset */
-	uint32_t operand_tables; /* that the operands of families other than inet apply to */
+	bool wants_all_states;	     /* by port, host, :PORT or "state =" */
+	bool has_bare_colon;	     /* which is what $HOST:$PORT leaves when both are unset */
+	uint32_t operand_tables;     /* that the operands of families other than inet apply to */
 	struct token surprising_and; /* the first that follows an "or"; TOKEN_END if none does */
 };
 

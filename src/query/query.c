@@ -26,7 +26,7 @@ static void finish_sets(struct filter *filter, struct node *node)
 		ip_set_finish(&node->ips, filter);
 	if (node_is_list(node))
 		FOR_EACH_CHILD(child, node)
-			finish_sets(filter, child);
+	finish_sets(filter, child);
 }
 
 static bool has_wildcard(const struct ip_set *set)
@@ -69,8 +69,8 @@ static bool is_specific(const struct node *node, bool negated)
 	bool one_is_enough = (node->kind == NODE_AND) != negated;
 
 	FOR_EACH_CHILD(child, node)
-		if (is_specific(child, negated) == one_is_enough)
-			return one_is_enough;
+	if (is_specific(child, negated) == one_is_enough)
+		return one_is_enough;
 	return !one_is_enough;
 }
 

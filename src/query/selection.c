@@ -47,10 +47,14 @@ static const struct keyword table_words[] = {
 };
 
 static const struct keyword family_words[] = {
-	{ "inet", "ipv4", AF_INET },	 { "inet6", "ipv6", AF_INET6 },
-	{ "link", "packet", AF_PACKET }, { "unix", NULL, AF_UNIX },
-	{ "netlink", NULL, AF_NETLINK }, { "vsock", NULL, AF_VSOCK },
-	{ "tipc", NULL, AF_TIPC },	 { "xdp", NULL, AF_XDP },
+	{ "inet", "ipv4", AF_INET },
+	{ "inet6", "ipv6", AF_INET6 },
+	{ "link", "packet", AF_PACKET },
+	{ "unix", NULL, AF_UNIX },
+	{ "netlink", NULL, AF_NETLINK },
+	{ "vsock", NULL, AF_VSOCK },
+	{ "tipc", NULL, AF_TIPC },
+	{ "xdp", NULL, AF_XDP },
 	{ NULL },
 };
 
@@ -195,8 +199,9 @@ static int add_query_item(struct selection_flags *flags, struct str item, struct
 {
 	uint32_t protos = 0;
 	size_t removes = item.len && item.ptr[0] == '!';
-	int result = keyword_find(table_words, "table",
-				  (struct str){ item.ptr + removes, item.len - removes }, &protos, err);
+	int result =
+		keyword_find(table_words, "table",
+			     (struct str){ item.ptr + removes, item.len - removes }, &protos, err);
 
 	if (result < 0)
 		return result;
