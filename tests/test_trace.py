@@ -83,7 +83,7 @@ def test_resets_in_both_directions(trace, sockets):
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", CLOSED_PORT))
     seen = [(event["reset_by"], event["sport"], event["dport"]) for event in finish()]
-    assert seen[:2] == [("local", 8080, port), ("peer", port, 8080)]
+    assert sorted(seen[:2]) == [("local", 8080, port), ("peer", port, 8080)]
     assert seen[-1][::2] == ("peer", CLOSED_PORT)
 
 

@@ -6,7 +6,7 @@
 #include "model/trace.h"
 
 enum {
-	TRACE_PORT_BOXES_MAX = 16
+	PORT_BOXES_MAX = 16
 };
 
 /* The connections whose two ports lie in these ranges. */
@@ -14,12 +14,16 @@ struct port_box {
 	__u16 low[2], high[2]; /* local, then peer */
 };
 
+struct port_boxes {
+	__u32 count;
+	struct port_box items[PORT_BOXES_MAX];
+};
+
 struct trace_settings {
 	__u64 pidns_dev, pidns_inode; /* sockq's own, or 0 for the initial one */
 	__u32 netns;		      /* 0 for all */
 	__u32 kinds;		      /* bits of enum trace_kind */
-	__u32 box_count;
-	struct port_box boxes[TRACE_PORT_BOXES_MAX];
+	struct port_boxes ports;
 	__u32 unused;
 };
 

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "base/escape.h"
+#include "term/term.h"
 
 enum {
 	WIDEST_SCREEN = 10000
@@ -14,6 +15,7 @@ void mem_exhausted(void)
 {
 	static const char message[] = "sockq: out of memory\n";
 
+	term_rescue();
 	file_write_all(STDERR_FILENO, message, sizeof(message) - 1);
 	exit(EXIT_FAILURE);
 }

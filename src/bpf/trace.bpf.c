@@ -138,9 +138,11 @@ static __always_inline int in_scope(__u32 netns, __be16 sport, __be16 dport)
 
 	if (settings.netns && netns != settings.netns)
 		return 0;
-	for (__u32 i = 0; i < TRACE_PORT_BOXES_MAX && i < settings.box_count; i++)
-		if (local >= settings.boxes[i].low[0] && local <= settings.boxes[i].high[0] &&
-		    peer >= settings.boxes[i].low[1] && peer <= settings.boxes[i].high[1])
+	for (__u32 i = 0; i < PORT_BOXES_MAX && i < settings.ports.count; i++)
+		if (local >= settings.ports.items[i].low[0] &&
+		    local <= settings.ports.items[i].high[0] &&
+		    peer >= settings.ports.items[i].low[1] &&
+		    peer <= settings.ports.items[i].high[1])
 			return 1;
 	return 0;
 }
@@ -393,6 +395,16 @@ static __always_inline void report_refusal(struct sock *sk, struct sk_buff *skb)
 	submit(record);
 }
 
+/* The verifier allows no arithmetic on a pointer that may be NULL, even for a read that may fail.
+ */
+static __always_inline void *untracked(void *pointer)
+{
+	void *plain = 0;
+
+	bpf_probe_read_kernel(&plain, sizeof(plain), &pointer);
+	return plain;
+}
+
 SEC("tp_btf/tcp_send_reset")
 int on_reset_sent(__u64 *args)
 {
@@ -403,7 +415,7 @@ int on_reset_sent(__u64 *args)
 	if (tp && COMMON(tp).skc_state != BPF_TCP_LISTEN)
 		report_reset(tp, 0);
 	else
-		report_refusal(sk, skb);
+		report_refusal(untracked(sk), untracked(skb));
 	return 0;
 }
 
@@ -458,7 +470,7 @@ int on_segment(__u64 *args)
 
 	/* The socket has not seen this segment yet, and after a zero window none may follow soon.
 	 */
-	__u32 snd_wnd = bpf_ntohs(tcp.window) << BPF_CORE_READ_BITFIELD(&tp->rx_opt, snd_wscale);
+	__u32 snd_wnd = bpf_ntohs(tcp.window) << BPF_CORE_READ_BITFIELD(tp, rx_opt.snd_wscale);
 	__u32 length = skb->len - (tcp.offset >> 4) * 4;
 	struct memory *memory = recall(tp);
 

@@ -2,6 +2,7 @@
 
 #include <linux/sock_diag.h>
 
+#include "port_boxes.h"
 #include "pump.h"
 
 static uint8_t extensions(const struct dump *dump)
@@ -109,14 +110,28 @@ static int walk_families(const struct dump *dump, struct walk walk, struct error
 	return result;
 }
 
+static bool may_pass_unconnected(struct str bytecode)
+{
+	struct port_boxes boxes;
+
+	port_boxes_cover(&boxes, bytecode);
+	for (size_t i = 0; i < boxes.count; i++)
+		if (!boxes.items[i].low[END_PEER])
+			return true;
+	return false;
+}
+
 static uint32_t kernel_states(const struct dump *dump)
 {
 	uint32_t states = dump->request->selection.states;
 
 	/* No TCP socket is found under these two, and any bit but LISTEN walks the big table. */
 	if (dump->label.table == TABLE_TCP)
-		return states & ~(BIT(STATE_UNKNOWN) | BIT(STATE_CLOSE));
-	return states & ~BIT(STATE_BOUND_INACTIVE);
+		states &= ~(BIT(STATE_UNKNOWN) | BIT(STATE_CLOSE));
+	/* Sockets that are merely bound take a long walk of their own. */
+	if (dump->label.table != TABLE_TCP || !may_pass_unconnected(dump->request->bytecode))
+		states &= ~BIT(STATE_BOUND_INACTIVE);
+	return states;
 }
 
 int inet_dump(const struct dump *dump, struct error *err)

@@ -9,7 +9,7 @@ enum {
 static const struct port_box any_ports = { { 0, 0 }, { UINT16_MAX, UINT16_MAX } };
 
 struct search {
-	struct trace_settings *settings;
+	struct port_boxes *boxes;
 	struct str bytecode;
 	unsigned steps;
 	bool gave_up;
@@ -67,15 +67,15 @@ static void follow_within(struct search *search, size_t at, struct port_box box,
 
 static void follow(struct search *search, size_t at, struct port_box box)
 {
-	struct trace_settings *settings = search->settings;
+	struct port_boxes *boxes = search->boxes;
 	bool accepts = at == search->bytecode.len;
 
-	search->gave_up |= ++search->steps > STEPS_MAX ||
-			   (accepts && settings->box_count == TRACE_PORT_BOXES_MAX);
+	search->gave_up |=
+		++search->steps > STEPS_MAX || (accepts && boxes->count == PORT_BOXES_MAX);
 	if (search->gave_up || at > search->bytecode.len)
 		return;
 	if (accepts) {
-		settings->boxes[settings->box_count++] = box;
+		boxes->items[boxes->count++] = box;
 		return;
 	}
 
@@ -94,14 +94,14 @@ static void follow(struct search *search, size_t at, struct port_box box)
 	}
 }
 
-void port_boxes_cover(struct trace_settings *settings, struct str bytecode)
+void port_boxes_cover(struct port_boxes *boxes, struct str bytecode)
 {
-	struct search search = { .settings = settings, .bytecode = bytecode };
+	struct search search = { .boxes = boxes, .bytecode = bytecode };
 
-	settings->box_count = 0;
+	boxes->count = 0;
 	follow(&search, 0, any_ports);
 	if (search.gave_up) {
-		settings->boxes[0] = any_ports;
-		settings->box_count = 1;
+		boxes->items[0] = any_ports;
+		boxes->count = 1;
 	}
 }

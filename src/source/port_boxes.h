@@ -5,4 +5,4 @@
 
 /* Sets boxes that cover every pair of ports that sock_diag bytecode, which may be empty, can pass.
  */
-void port_boxes_cover(struct trace_settings *settings, struct str bytecode);
+void port_boxes_cover(struct port_boxes *boxes, struct str bytecode);

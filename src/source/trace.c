@@ -173,7 +173,7 @@ static int trace_subscribe(struct source *source, const struct request *request,
 
 	if (!(request->selection.protos & BIT(PROTO_TCP)))
 		return error_usage(err, "--trace sees only TCP, which is not selected");
-	port_boxes_cover(&trace->settings, request->bytecode);
+	port_boxes_cover(&trace->settings.ports, request->bytecode);
 
 	int result = attach(trace, err);
 
