@@ -62,13 +62,14 @@ def test_values_are_printed_with_their_types(sockq, sockets, new_map):
 
 
 def test_ids_choose_among_maps(sockq, sockets, new_map):
-    listener, datagrams = sockets.listen(7100), sockets.udp(7101)
-    first, second = new_map({listener: (1, 2), datagrams: (3, 4)}), new_map({listener: (5, 6)})
-    udp, tcp = sockq("-HtulnO", "--bpf-maps").lines
-    assert udp.endswith(f" map_id:{first} [ (struct tally){{.hits = (int)3,.misses = (int)4,}} ]")
-    assert f"map_id:{first} " in tcp and f"map_id:{second} " in tcp
-    udp, tcp = sockq("-HtulnO", f"--bpf-map-id={second}").lines
-    assert "map_id" not in udp and tcp.count("map_id") == 1 and "(int)5" in tcp
+    both, one = sockets.listen(7100), sockets.listen(7101)
+    first, second = new_map({both: (1, 2), one: (3, 4)}), new_map({both: (5, 6)})
+    of_both, of_one = sorted(sockq("-HtlnO", "--bpf-maps").lines)
+    assert of_one.endswith(f" map_id:{first} [ (struct tally){{.hits = (int)3,"
+                           ".misses = (int)4,} ]")
+    assert f"map_id:{first} " in of_both and f"map_id:{second} " in of_both
+    of_both, of_one = sorted(sockq("-HtlnO", f"--bpf-map-id={second}").lines)
+    assert "map_id" not in of_one and of_both.count("map_id") == 1 and "(int)5" in of_both
 
 
 def test_a_wrong_id_is_an_error(sockq, netns, new_map):

@@ -14,9 +14,9 @@ from support import wait_until
 
 
 def subscriptions():
-    """The multicast groups that sock_diag sockets of this namespace have joined."""
+    """The rows of /proc/net/netlink for sock_diag sockets that have joined a group."""
     rows = pathlib.Path("/proc/thread-self/net/netlink").read_text().splitlines()[1:]
-    return [int(row[3], 16) for row in map(str.split, rows) if row[1] == "4" and int(row[3], 16)]
+    return [row for row in map(str.split, rows) if row[1] == "4" and int(row[3], 16)]
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_an_event_has_the_final_counters(follow, sockets):
                          [("-t4", 1), ("-u4", 2), ("-t", 5), ("-6", 12), ("-n", 15)])
 def test_only_the_selected_groups_are_joined(follow, flags, groups):
     follow(flags)
-    assert subscriptions() == [groups]
+    assert [int(row[3], 16) for row in subscriptions()] == [groups]
 
 
 def test_the_filter_applies_and_c_counts_what_is_shown(follow):
@@ -104,12 +104,17 @@ def test_the_owner_comes_from_an_earlier_dump(follow, sockets, holder):
 
 def test_every_close_is_shown_or_counted_as_lost(follow, sockq_nobody):
     """Without privilege the queue is small, and a stopped reader lets it overflow."""
-    limit = int(pathlib.Path("/proc/sys/net/core/rmem_max").read_text())
-    closes = min(limit, 16 << 20) * 2 // 500 + 1000
+    def overflowing():
+        for _ in range(1000):
+            close_udp(7100)
+        rounds.append(1000)
+        return int(subscriptions()[0][8])  # drops
+
+    rounds = []
     run = follow("-Hun", program=sockq_nobody)
     os.kill(run.pid, signal.SIGSTOP)
-    for _ in range(closes):
-        close_udp(7100)
+    wait_until(overflowing, "the queue to overflow")
+    closes = sum(rounds)
     os.kill(run.pid, signal.SIGCONT)
 
     def lost():

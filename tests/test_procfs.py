@@ -77,8 +77,9 @@ def test_what_proc_lacks_is_absent(sockq, proc):
 
 @pytest.mark.parametrize("test", ["fwmark 0x11", "not fwmark 0x11", "dev lo", "autobound",
                                   "rtt > 1ms"])
-def test_a_filter_that_proc_cannot_answer_is_an_error(sockq, proc, test):
-    result = sockq("-Htan", test, env=proc(tcp=[tcp_row()]), status=1)
+def test_a_filter_that_proc_cannot_answer_is_an_error(sockq, proc, tmp_path, test):
+    proc(tcp=[tcp_row()])
+    result = sockq("-Htan", test, env={"PROC_NET_TCP": tmp_path / "net/tcp"}, status=1)
     assert "/proc" in result.stderr and not result.stdout
 
 

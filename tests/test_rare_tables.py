@@ -39,8 +39,7 @@ def objects(result):
 @pytest.mark.parametrize("kind, table, seen", [
     ("packet", "-0", "fanout(id:45,type:qm)"),
     ("packet", "-0b", "bpf filter (4): 0x28 0 0 12,"),
-    ("netlink", "--family=netlink", "2:7654322 0:7654321"),
-    ("raw", "-wu", "127.0.0.1:201"),
+    ("netlink", "-tfnetlink", "2:7654322 0:7654321"),
     ("mptcp", "-M", " fallback "),
     ("mptcp", "-t", "tcp-ulp-mptcp flags:M"),
     ("sctp", "-S", " peers:127.0.0.1 tag:"),
@@ -55,6 +54,15 @@ def test_the_same_rows_as_ss(sockq, ss, make, kind, table, seen):
     records = [record for flags in DETAILS
                for record in compare.assert_same(sockq, ss, table, *flags.split())]
     assert any(seen in record for record in records)
+
+
+def test_raw_has_the_same_rows_as_ss_and_keeps_to_its_states(sockq, ss, make):
+    """The kernel ignores the states of a raw dump, and so ss shows them all."""
+    make("raw")
+    for flags in "-a", "-anp", "-aeimo":
+        assert len(compare.assert_same(sockq, ss, "-Hwu", *flags.split())) == 10
+    assert [row[2] for row in sockq("-Hwn").rows] == ["127.0.0.1:201"]
+    assert {row[0] for row in sockq("-Hwl").rows} == {"UNCONN"}
 
 
 def test_tipc_has_the_same_rows_as_ss(sockq, ss, make):
@@ -131,7 +139,7 @@ def test_a_process_name_in_a_netlink_port_is_harmless(sockq, holder):
     child = holder("a\x1b[31m\nb", setup="import socket; kept = socket.socket(16, 3, 2); "
                                          "kept.bind((0, 0))")
     assert sockq("-H", "-f", "netlink", "src", "netlink:usersock").rows == [
-        ["UNCONN", "0", "0", f"usersock:a\\x1b[31m\\x0ab/{child.pid}", "*"]]
+        ["0", "0", f"usersock:a\\x1b[31m\\x0ab/{child.pid}", "*"]]
 
 
 def test_a_secret_is_shown_with_its_awkward_bytes_in_octal(sockq, sockets):

@@ -62,7 +62,7 @@ def test_the_tcp_total_agrees_with_the_listing(sockq, every_socket, sockets, new
     assert figures["tcp_closed"] == states.count("TIME-WAIT") + states.count("UNCONN")
 
 
-@pytest.mark.parametrize("args, listed", [("-s", False), ("-sa", False), ("-stl", True)])
+@pytest.mark.parametrize("args, listed", [("-s", False), ("-sa", False), ("-stln", True)])
 def test_a_listing_follows_only_if_something_is_selected(sockq, sockets, args, listed):
     sockets.listen(7100)
     output = sockq(args).stdout

@@ -56,16 +56,43 @@ static int dump_xdp(const struct dump *dump, struct error *err)
 	return dump_with(dump, &body, sizeof(body), err);
 }
 
+/* For each socket in a state that was not asked for, TIPC sends a message with nothing in it. */
+static int skip_empty(void *context, const struct batch *batch, struct error *err)
+{
+	const struct dump *dump = context;
+
+	BATCH_FOR_EACH(msg, batch) {
+		struct batch one = batch_of_message(batch, msg);
+		int result = one.len > NLMSG_HDRLEN ? dump->emit(dump->context, &one, err) : 0;
+
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
+static int dump_tipc(const struct dump *dump, struct error *err)
+{
+	const struct tipc_sock_diag_req body = {
+		.sdiag_family = AF_TIPC,
+		.tidiag_states = dump->request->selection.states,
+	};
+	struct dump sifted = *dump;
+
+	sifted.emit = skip_empty;
+	sifted.context = (void *)dump;
+	return dump_with(&sifted, &body, sizeof(body), err);
+}
+
 int family_dump(const struct dump *dump, struct error *err)
 {
 	uint32_t states = dump->request->selection.states;
 	const struct vsock_diag_req vsock = { .sdiag_family = AF_VSOCK, .vdiag_states = states };
-	const struct tipc_sock_diag_req tipc = { .sdiag_family = AF_TIPC, .tidiag_states = states };
 
 	if (dump->label.table == TABLE_VSOCK)
 		return dump_with(dump, &vsock, sizeof(vsock), err);
 	if (dump->label.table == TABLE_TIPC)
-		return dump_with(dump, &tipc, sizeof(tipc), err);
+		return dump_tipc(dump, err);
 	/* The others have no state but this one. */
 	if (!(states & BIT(STATE_CLOSE)))
 		return 0;

@@ -59,14 +59,17 @@ def tipc(sockets):
 
 def vsock(sockets):
     """Needs the loopback transport.  These sockets are visible in every namespace."""
+    def new(kind=socket.SOCK_STREAM):
+        return sockets.enter_context(socket.socket(socket.AF_VSOCK, kind))
+
     for port, kind in (5020, socket.SOCK_STREAM), (5021, socket.SOCK_SEQPACKET):
-        listener = sockets.new(socket.AF_VSOCK, kind)
+        listener = new(kind)
         listener.bind((socket.VMADDR_CID_ANY, port))
         listener.listen(4)
-        client = sockets.new(socket.AF_VSOCK, kind)
+        client = new(kind)
         client.connect((VMADDR_CID_LOCAL, port))
         sockets.enter_context(listener.accept()[0])
-    sockets.new(socket.AF_VSOCK).bind((VMADDR_CID_LOCAL, 5022))
+    new().bind((VMADDR_CID_LOCAL, 5022))
 
 
 def raw(sockets):
