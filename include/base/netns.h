@@ -10,7 +10,8 @@
 struct netns {
 	uint32_t inode;
 	const char *name; /* as `ip netns` knows it, or NULL */
-	/* Where it could be opened when it was found. No descriptor is kept: it would keep it alive. */
+	/* Where it could be opened when it was found. No descriptor is kept: it would keep it
+	 * alive. */
 	VEC(const char *) paths;
 };
 

@@ -14,13 +14,15 @@ const char *proc_root(void);
 /* Writes a path below proc_root() into `path`, and returns that. */
 const char *proc_path(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Replaces the content of out by a file below proc_root(), less its last newline. NULL on failure. */
+/* Replaces the content of out by a file below proc_root(), less its last newline. NULL on failure.
+ */
 char *proc_read(struct buf *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* What follows `label` and any blanks on the first line that starts with it, or NULL. */
 const char *proc_find_line(const char *text, const char *label);
 
-/* Replaces the content of ids by the entries of a directory that are numbers, in ascending order. */
+/* Replaces the content of ids by the entries of a directory that are numbers, in ascending order.
+ */
 int proc_list_ids(const char *directory, id_list *ids);
 
 /* Whether the process has threads besides its main one. `tasks` is its task directory. */

@@ -94,6 +94,7 @@ int session_enter_netns(const char *spec, struct error *err)
 	path.len = 0;
 	buf_printf(&path, "/proc/%s/ns/net", spec);
 	if (access(buf_cstr(&path), F_OK) < 0 && errno == ENOENT)
-		return error_invalid(err, "\"%s\" is neither a network namespace nor a process", spec);
+		return error_invalid(err, "\"%s\" is neither a network namespace nor a process",
+				     spec);
 	return enter_path(path.data, spec, err);
 }

@@ -44,12 +44,22 @@ static struct value get_cgroup(const struct row *row)
 	return value_of_text(host_ask(row->host, FACT_CGROUP_PATH, 0, load_u64(id.ptr)));
 }
 
+/*
+ * The kernel tells no cgroup for a unix socket, and only the root on a host with version 1
+ * cgroups. The holder's then stands in.
+ */
 static struct value of_cgroup(const struct row *row, enum fact fact)
 {
-	struct value path = get_cgroup(row);
+	struct value own = get_cgroup(row);
+	const char *path = own.present ? own.text.ptr : NULL;
 
-	return path.present ? value_of_text(host_ask_named(row->host, fact, 0, path.text.ptr))
-			    : path;
+	if (!path || !strcmp(path, "/")) {
+		struct holders holders = row_holders(row);
+
+		if (holders.count)
+			path = host_ask(row->host, FACT_PROCESS_CGROUP, 0, holders.items[0].pid);
+	}
+	return value_of_text(path ? host_ask_named(row->host, fact, 0, path) : NULL);
 }
 
 static struct value get_unit(const struct row *row)

@@ -27,26 +27,46 @@ struct call {
 	enum activity activity; /* INPUT and OUTPUT take a descriptor first */
 };
 
-#define CALL(name, activity)                         \
-	{                                            \
+#define CALL(name, activity)                           \
+	{                                              \
 		SYS_##name, #name, ACTIVITY_##activity \
 	}
 
 static const struct call calls[] = {
-	CALL(read, INPUT), CALL(readv, INPUT), CALL(recvfrom, INPUT), CALL(recvmsg, INPUT),
-	CALL(recvmmsg, INPUT), CALL(accept4, INPUT), CALL(splice, INPUT),
-	CALL(write, OUTPUT), CALL(writev, OUTPUT), CALL(sendto, OUTPUT), CALL(sendmsg, OUTPUT),
-	CALL(sendmmsg, OUTPUT), CALL(sendfile, OUTPUT), CALL(connect, OUTPUT),
-	CALL(epoll_pwait, EVENTS), CALL(ppoll, EVENTS), CALL(pselect6, EVENTS),
-	CALL(io_uring_enter, EVENTS), CALL(nanosleep, TIMER), CALL(rt_sigsuspend, TIMER),
-	CALL(rt_sigtimedwait, TIMER), { SYS_clock_nanosleep, "nanosleep", ACTIVITY_TIMER },
-	CALL(futex, LOCK), CALL(flock, LOCK), CALL(fcntl, LOCK),
-	CALL(wait4, CHILD), CALL(waitid, CHILD),
+	CALL(read, INPUT),
+	CALL(readv, INPUT),
+	CALL(recvfrom, INPUT),
+	CALL(recvmsg, INPUT),
+	CALL(recvmmsg, INPUT),
+	CALL(accept4, INPUT),
+	CALL(splice, INPUT),
+	CALL(write, OUTPUT),
+	CALL(writev, OUTPUT),
+	CALL(sendto, OUTPUT),
+	CALL(sendmsg, OUTPUT),
+	CALL(sendmmsg, OUTPUT),
+	CALL(sendfile, OUTPUT),
+	CALL(connect, OUTPUT),
+	CALL(epoll_pwait, EVENTS),
+	CALL(ppoll, EVENTS),
+	CALL(pselect6, EVENTS),
+	CALL(io_uring_enter, EVENTS),
+	CALL(nanosleep, TIMER),
+	CALL(rt_sigsuspend, TIMER),
+	CALL(rt_sigtimedwait, TIMER),
+	{ SYS_clock_nanosleep, "nanosleep", ACTIVITY_TIMER },
+	CALL(futex, LOCK),
+	CALL(flock, LOCK),
+	CALL(fcntl, LOCK),
+	CALL(wait4, CHILD),
+	CALL(waitid, CHILD),
 #ifdef SYS_accept
 	CALL(accept, INPUT),
 #endif
 #ifdef SYS_epoll_wait /* the older architectures have these together */
-	CALL(epoll_wait, EVENTS), CALL(poll, EVENTS), CALL(pause, TIMER),
+	CALL(epoll_wait, EVENTS),
+	CALL(poll, EVENTS),
+	CALL(pause, TIMER),
 #endif
 #ifdef SYS_select
 	CALL(select, EVENTS),
@@ -108,8 +128,9 @@ static struct sleep read_sleep(uint32_t pid, uint32_t tid)
 static const char *kind_of_descriptor(uint32_t pid, uint32_t tid, uint32_t fd)
 {
 	static const char *const kinds[][2] = {
-		{ "socket:", "a socket" },     { "pipe:", "a pipe" }, { "/dev/pts/", "a terminal" },
-		{ "/dev/tty", "a terminal" }, { "/dev/", "a device" }, { "/", "a file" },
+		{ "socket:", "a socket" },     { "pipe:", "a pipe" },
+		{ "/dev/pts/", "a terminal" }, { "/dev/tty", "a terminal" },
+		{ "/dev/", "a device" },       { "/", "a file" },
 	};
 	char file[FMT_MAX + 4] = "fd/", path[PATH_MAX], target[16] = "";
 
@@ -162,7 +183,8 @@ static enum activity describe_sleep(uint32_t pid, uint32_t tid, char state, stru
 	const char *channel = task_read(&text, pid, tid, "wchan");
 	size_t known = 0;
 
-	while (known < ARRAY_LEN(channels) && !(channel && strstr(channel, channels[known].channel)))
+	while (known < ARRAY_LEN(channels) &&
+	       !(channel && strstr(channel, channels[known].channel)))
 		known++;
 
 	bool is_known = known < ARRAY_LEN(channels);
@@ -240,8 +262,9 @@ static void learn_blocked_calls(struct live_host *live, uint32_t pid)
 		for (size_t n = 0; n < ARRAY_LEN(fds); n++) {
 			const struct holder holder = { .pid = pid, .fd = (int32_t)fds[n] };
 
-			live_host_learn(live, &(struct question){ FACT_BLOCKED_IN, 0, holder_key(&holder) },
-					str_of(sleep.call->name));
+			live_host_learn(
+				live, &(struct question){ FACT_BLOCKED_IN, 0, holder_key(&holder) },
+				str_of(sleep.call->name));
 		}
 	}
 	free(tids.items);

@@ -72,15 +72,16 @@ static int path_by_handle(const char *mount, uint64_t id, struct buf *out)
 
 static void learn_all_paths(struct live_host *live, char *mount)
 {
-	FTS *walk = fts_open((char *[]){ mount, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT,
-			     NULL);
+	FTS *walk =
+		fts_open((char *[]){ mount, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 	struct stat status;
 
 	if (!walk)
 		return;
 	for (const FTSENT *entry; (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_D && entry->fts_level && !stat(entry->fts_path, &status))
-			live_host_learn(live, &(struct question){ FACT_CGROUP_PATH, 0, status.st_ino },
+			live_host_learn(live,
+					&(struct question){ FACT_CGROUP_PATH, 0, status.st_ino },
 					str_of(entry->fts_path + strlen(mount)));
 	fts_close(walk);
 }
@@ -99,7 +100,8 @@ bool find_cgroup_path(struct live_host *live, const struct question *question, s
 
 	if (!result || result == -ESTALE)
 		return !result;
-	/* Ids last, but new ones may come with any sample, which is how long FACT_CGROUP_ID lasts. */
+	/* Ids last, but new ones may come with any sample, which is how long FACT_CGROUP_ID lasts.
+	 */
 	if (live_host_first_time(live, FACT_CGROUP_ID, 0))
 		learn_all_paths(live, mount);
 	return live_host_recall(live, question, out);

@@ -75,7 +75,8 @@ static void note_container(struct cgroup_path *parsed, struct str parent, struct
 	parsed->container_id = container_id(part);
 	if (parsed->container_id.len || between(machine, "qemu\\x2d", "").len)
 		return;
-	parsed->container_name = machine.len ? machine : between(part, "systemd-nspawn@", ".service");
+	parsed->container_name =
+		machine.len ? machine : between(part, "systemd-nspawn@", ".service");
 	parsed->name_is_escaped = true;
 }
 

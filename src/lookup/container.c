@@ -81,9 +81,10 @@ static bool name_from_docker_root(struct str root, const char *below, struct str
 				  struct buf *out)
 {
 	AUTO_BUF text = { 0 };
-	struct str name = string_member(read_state(&text, "%.*s%s/containers/%.*s/config.v2.json",
-						   (int)root.len, root.ptr, below, (int)id.len, id.ptr),
-					"Name");
+	struct str name =
+		string_member(read_state(&text, "%.*s%s/containers/%.*s/config.v2.json",
+					 (int)root.len, root.ptr, below, (int)id.len, id.ptr),
+			      "Name");
 
 	return name.len > 1 && put_name(out, (struct str){ name.ptr + 1, name.len - 1 });
 }
@@ -105,14 +106,15 @@ static bool name_from_storage(const char *root, const char *below, struct str id
 	AUTO_BUF text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
-		struct str list = read_state(&text, "%s%s/containers/storage/%scontainers.json", root,
-					     below, files[i]);
+		struct str list = read_state(&text, "%s%s/containers/storage/%scontainers.json",
+					     root, below, files[i]);
 		size_t at = 0, first = 0;
 
 		for (struct str one; (one = json_peek_next(list, &at)).len;)
 			if (str_equal(string_member(one, "id"), id))
-				return put_name(out, json_peek_string(json_peek_next(
-							     json_peek_member(one, "names"), &first)));
+				return put_name(out,
+						json_peek_string(json_peek_next(
+							json_peek_member(one, "names"), &first)));
 	}
 	return false;
 }
@@ -136,8 +138,9 @@ static bool name_from_home(struct str uid, struct str id, struct buf *out)
 {
 	const struct passwd *user = uid.len ? getpwuid((uid_t)strtoul(uid.ptr, NULL, 10)) : NULL;
 
-	return user && (name_from_storage(user->pw_dir, "/.local/share", id, out) ||
-			name_from_docker_root(str_of(user->pw_dir), "/.local/share/docker", id, out));
+	return user &&
+	       (name_from_storage(user->pw_dir, "/.local/share", id, out) ||
+		name_from_docker_root(str_of(user->pw_dir), "/.local/share/docker", id, out));
 }
 
 static void put_unescaped(struct buf *out, struct str name)

@@ -58,11 +58,13 @@ static void reread_unconfirmed(struct fd_refresh *refresh, struct fd_table *tabl
 {
 	uint32_t free_run = 0;
 
-	for (uint32_t fd = 0; (fd < table->len || free_run < FREE_RUN) && !table->needs_scan; fd++) {
+	for (uint32_t fd = 0; (fd < table->len || free_run < FREE_RUN) && !table->needs_scan;
+	     fd++) {
 		uint32_t target = fd_table_get(table, fd);
 
 		if (target != TARGET_NONE) {
-			if ((table->slots[fd].watched || !watched_only) && !is_alive(refresh, target))
+			if ((table->slots[fd].watched || !watched_only) &&
+			    !is_alive(refresh, target))
 				reread(refresh, table, directory, fd);
 		} else if (free_run < FREE_RUN || !watched_only) {
 			bool is_free = reread(refresh, table, directory, fd) == TARGET_NONE;
@@ -94,7 +96,8 @@ static void sweep(struct fd_refresh *refresh, struct fd_table *table, int direct
 static void compare_counts(const struct fd_refresh *refresh, struct fd_table *table)
 {
 	bool before = table->miscounted;
-	uint32_t count = refresh->scanner->kind == PROC_COUNTED ? fd_table_count(table) : table->open;
+	uint32_t count =
+		refresh->scanner->kind == PROC_COUNTED ? fd_table_count(table) : table->open;
 
 	table->miscounted = count != table->open;
 	/* A busy process differs by chance, so it must do so twice, and is not read too often. */

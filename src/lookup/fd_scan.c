@@ -10,12 +10,16 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/thread.h"
+#include "fd_iterator.h"
 
 enum {
 	JOB_SIZE = 1024, /* descriptors: a few milliseconds */
 	DESCRIPTORS_PER_THREAD = 500,
 	COST_OF_A_TABLE = 4, /* in descriptors */
 	THREADS_MAX = 8,
+	/* Loading the iterator takes about as long as /proc does for this many on two threads. */
+	ITERATOR_WORTH = 14000,
+	ITERATOR_SPEED_UP = 5,
 	DIRENTS_SIZE = 16 << 10,
 	FD_NUMBER_MAX = 1 << 30,
 	BREATH_NSEC = 4000000,
@@ -233,14 +237,31 @@ static int take_findings(struct job *job, struct error *err)
 	if (out_of_descriptors(job->result))
 		run_job(job, NULL);
 	if (out_of_descriptors(job->result) || job->result == -ENOMEM)
-		return error_set(err, -job->result, "cannot read the descriptors of process %" PRIu32,
-				 table->pid);
+		return error_set(err, -job->result,
+				 "cannot read the descriptors of process %" PRIu32, table->pid);
 	table->hidden |= job->result == -EACCES || job->result == -EPERM;
 	for (size_t i = 0; i < job->found.len; i++)
 		fd_table_set(table, job->found.items[i].fd, job->found.items[i].target);
 	if (job->last && job->result)
 		fd_table_clear(table);
 	return 0;
+}
+
+/* The iterator cannot skip the tables that we know already. */
+static bool iterate_if_worth_it(struct fd_scanner *scanner, size_t cost, fd_tables *tables,
+				const struct breather *breather)
+{
+	size_t known = 0;
+
+	if (cost < ITERATOR_WORTH || scanner->threads || !scanner->own_pids ||
+	    scanner->iterator_failed)
+		return false;
+	for (size_t i = 0; i < tables->len; i++)
+		known += tables->items[i].open;
+	if (cost < ITERATOR_WORTH + known / ITERATOR_SPEED_UP)
+		return false;
+	scanner->iterator_failed = !fd_iterate(tables, breather);
+	return !scanner->iterator_failed;
 }
 
 int fd_scan(struct fd_scanner *scanner, fd_tables *tables, const struct breather *breather,
@@ -255,7 +276,10 @@ int fd_scan(struct fd_scanner *scanner, fd_tables *tables, const struct breather
 			breathe(breather);
 		}
 	}
-	run_on_threads(&scan, breather);
+	if (iterate_if_worth_it(scanner, scan.cost, tables, breather))
+		scan.jobs.len = 0;
+	else
+		run_on_threads(&scan, breather);
 	for (size_t i = 0; i < scan.jobs.len; i++) {
 		if (!result)
 			result = take_findings(&scan.jobs.items[i], err);

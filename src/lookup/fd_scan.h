@@ -14,6 +14,7 @@ struct fd_scanner {
 	enum proc_kind kind;
 	bool own_pids; /* its pids are those of our namespace, so system calls take them */
 	bool threads;  /* there is a table for every thread */
+	bool iterator_failed;
 };
 
 /* False if there is no /proc. */

@@ -37,7 +37,7 @@ struct matches {
 	VEC(struct match) all;
 	struct run {
 		size_t from, to;
-	} *of_table;
+	} * of_table;
 };
 
 static void match_table(const struct holder_index *index, struct fd_table *table,

@@ -6,8 +6,8 @@
 #include "model/host.h"
 
 struct holder_index {
-	struct map ids;	 /* from inode to a number below ids.len */
-	uint32_t *ends;	 /* by id: where its holders end, and those of the next begin */
+	struct map ids; /* from inode to a number below ids.len */
+	uint32_t *ends; /* by id: where its holders end, and those of the next begin */
 	struct holder *holders;
 };
 

@@ -125,11 +125,13 @@ static void learn_counter(struct live_host *live, uint32_t netns, const char *gr
 /* Lines come in pairs: "Tcp: InSegs OutSegs", then "Tcp: 5 7". */
 static void learn_counter_table(struct live_host *live, uint32_t netns, char *text)
 {
-	for (char *names, *values; (names = strsep(&text, "\n")) && (values = strsep(&text, "\n"));) {
+	for (char *names, *values;
+	     (names = strsep(&text, "\n")) && (values = strsep(&text, "\n"));) {
 		const char *group = strsep(&names, ":");
 
 		strsep(&values, ":");
-		for (char *name, *value; (name = strsep(&names, " ")) && (value = strsep(&values, " "));)
+		for (char *name, *value;
+		     (name = strsep(&names, " ")) && (value = strsep(&values, " "));)
 			if (*name)
 				learn_counter(live, netns, group, name, value);
 	}

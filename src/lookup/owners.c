@@ -176,8 +176,9 @@ static int hunt(struct owners *owners, struct fd_refresh *refresh, struct holder
 	if (refresh->changes || scans)
 		holder_index_fill(index, &owners->tables, refresh->breather);
 	if (count_orphans(index, search, NULL) >= orphans)
-		owners->next_hunt_at = refresh->now + MIN((int64_t)refresh->reads * HUNT_PAUSE_PER_READ,
-							  HUNT_PAUSE_MAX);
+		owners->next_hunt_at =
+			refresh->now +
+			MIN((int64_t)refresh->reads * HUNT_PAUSE_PER_READ, HUNT_PAUSE_MAX);
 	return result;
 }
 
@@ -235,7 +236,8 @@ size_t owners_hidden(const struct owners *owners)
 {
 	const fd_tables *tables = &owners->tables;
 	/* Mounted with hidepid, /proc does not even list the others, such as init. */
-	size_t count = owners->scanner.kind != PROC_COPY && tables->len && tables->items[0].pid != 1;
+	size_t count =
+		owners->scanner.kind != PROC_COPY && tables->len && tables->items[0].pid != 1;
 
 	for (size_t i = 0; i < tables->len; i++)
 		count += tables->items[i].hidden && tables->items[i].tid == tables->items[i].pid;

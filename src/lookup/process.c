@@ -91,7 +91,8 @@ bool find_socket_context(struct live_host *live, const struct question *question
 
 	proc_path(path, "%" PRIu64 "/fd/%" PRIu32, question->key >> 32, (uint32_t)question->key);
 
-	ssize_t len = getxattr(path, "security.selinux", buf_reserve(out, CONTEXT_MAX), CONTEXT_MAX);
+	ssize_t len =
+		getxattr(path, "security.selinux", buf_reserve(out, CONTEXT_MAX), CONTEXT_MAX);
 
 	out->len = len > 0 ? strnlen(out->data, (size_t)len) : 0;
 	return out->len;

@@ -12,7 +12,8 @@ enum {
 	WORKERS_MAX = 128,
 	/* A lookup takes a socket or two, and must leave most descriptors to the rest of us. */
 	DESCRIPTORS_PER_WORKER = 8,
-	/* Beyond this many addresses, those that the last sample did not use are dropped at once. */
+	/* Beyond this many addresses, those that the last sample did not use are dropped at once.
+	 */
 	IDLE_ENTRIES_MAX = 20000,
 };
 
@@ -258,7 +259,8 @@ struct resolver *resolver_new(void)
 	struct rlimit files;
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	resolver->workers_max = (size_t)MIN(files.rlim_cur / DESCRIPTORS_PER_WORKER + 1, WORKERS_MAX);
+	resolver->workers_max =
+		(size_t)MIN(files.rlim_cur / DESCRIPTORS_PER_WORKER + 1, WORKERS_MAX);
 	resolver->allowance = FIRST_ALLOWANCE;
 	resolver->sample_began = clock_mono();
 	pthread_mutex_init(&resolver->lock, NULL);

@@ -56,9 +56,12 @@ static bool receive_record(int fd, struct buf *record)
 static bool call_dump(struct buf *reply)
 {
 	/* Length, id, call, RPC version, program, its version, procedure, and no credentials */
-	const uint32_t call[11] = { htonl(LAST_FRAGMENT | 40), htonl(1), 0, htonl(2),
-				    htonl(RPCBIND_PROGRAM), htonl(2), htonl(PROCEDURE_DUMP) };
-	const struct sockaddr_in address = { AF_INET, htons(RPCBIND_PORT),
+	const uint32_t call[11] = {
+		htonl(LAST_FRAGMENT | 40), htonl(1), 0, htonl(2), htonl(RPCBIND_PROGRAM), htonl(2),
+		htonl(PROCEDURE_DUMP)
+	};
+	const struct sockaddr_in address = { AF_INET,
+					     htons(RPCBIND_PORT),
 					     { htonl(INADDR_LOOPBACK) } };
 	const struct timeval patience = { .tv_usec = PATIENCE_MSEC * USEC_PER_MSEC };
 	/* Else every run would leave a TIME-WAIT socket for the next to list. */
@@ -97,7 +100,8 @@ void rpcbind_learn_ports(struct live_host *live)
 	if (!call_dump(&reply) || reply.len < sizeof(success) ||
 	    memcmp(reply.data, success, sizeof(success)) != 0)
 		return;
-	for (size_t at = sizeof(success); reply.len - at >= sizeof(mapping); at += sizeof(mapping)) {
+	for (size_t at = sizeof(success); reply.len - at >= sizeof(mapping);
+	     at += sizeof(mapping)) {
 		memcpy(&mapping, reply.data + at, sizeof(mapping));
 		if (!mapping.follows)
 			break;

@@ -18,7 +18,9 @@ static const struct {
 	uint32_t number;
 	const char *name;
 } protocols[] = {
-	{ IPPROTO_TCP, "tcp" },	  { IPPROTO_UDP, "udp" },    { IPPROTO_SCTP, "sctp" },
+	{ IPPROTO_TCP, "tcp" },
+	{ IPPROTO_UDP, "udp" },
+	{ IPPROTO_SCTP, "sctp" },
 	{ IPPROTO_DCCP, "dccp" },
 };
 

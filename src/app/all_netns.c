@@ -1,0 +1,15 @@
+#include "source/all_netns.h"
+
+#include "app/session.h"
+#include "lookup/live_host.h"
+
+int session_attach_all_netns(struct session *session, struct error *err)
+{
+	struct netns_list *list = live_host_namespaces(session->host);
+
+	if (getenv("TCPDIAG_FILE") || getenv("PROC_ROOT"))
+		return error_invalid(err, "--all-netns asks the kernel, so it cannot be used with "
+					  "TCPDIAG_FILE or PROC_ROOT");
+	session->source = source_all_netns_new(list, &session->console->notifier);
+	return 0;
+}
