@@ -13,8 +13,10 @@ enum {
 /* Zeroed is closed. It opens on first use, in the calling thread's namespace. */
 struct diag {
 	struct mnl_socket *socket;
-	char *buffer; /* DIAG_BATCH_SIZE bytes */
-	bool busy;    /* a reply has not been read to its end */
+	char *buffer;	 /* DIAG_BATCH_SIZE bytes */
+	bool until_done; /* the reply ends with NLMSG_DONE or NLMSG_ERROR, not with its first
+			    message */
+	bool busy;	 /* a reply has not been read to its end */
 };
 
 void diag_close(struct diag *diag);

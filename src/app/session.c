@@ -12,7 +12,10 @@ static int attach_machine(struct session *session, const struct session_setup *s
 		return result;
 	if (options->replay)
 		return session_attach_replay(session, setup, err);
+	if (options->show.contexts && !selinux_is_enabled())
+		return error_invalid(err, "SELinux is not enabled");
 	session->host = live_host_new(&(struct live_host_options){
+		.notifier = &session->console->notifier,
 		.rpc_names = options->show.resolve && !options->show.numeric,
 	});
 	if (options->trace)

@@ -41,6 +41,8 @@ int diag_send(struct diag *diag, const struct nlmsghdr *request, struct error *e
 	if (mnl_socket_sendto(diag->socket, request, request->nlmsg_len) < 0)
 		return error_set(err, errno, "cannot send a request to the kernel");
 	diag->busy = true;
+	/* NLM_F_MULTI would not do: SCTP leaves it out in the middle of a dump. */
+	diag->until_done = request->nlmsg_flags & (NLM_F_DUMP | NLM_F_ACK);
 	return 0;
 }
 
@@ -76,7 +78,7 @@ int diag_receive(struct diag *diag, char *buffer, struct batch *batch, struct er
 			diag->busy = false;
 			return final_result(msg, err);
 		}
-		diag->busy = msg->nlmsg_flags & NLM_F_MULTI;
+		diag->busy = diag->until_done;
 		batch->len += MIN(NLMSG_ALIGN(msg->nlmsg_len), left);
 	} while (batch->len < (size_t)received);
 	return 0;
