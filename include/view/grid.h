@@ -43,8 +43,6 @@ struct grid {
 /* Makes the grid blank, at this size. */
 void grid_reset(struct grid *grid, int width, int height);
 void grid_free(struct grid *grid);
-/* One line as UTF-8, less trailing blanks. */
-void grid_put_line(struct buf *out, const struct grid *grid, int y);
 
 static inline struct glyph *grid_at(const struct grid *grid, int x, int y)
 {

@@ -101,7 +101,7 @@ bool dialog_draw_footer(struct view *view, struct pen *pen)
 {
 	static const struct {
 		const char *label, *example;
-	} prompts[] = {
+	} prompts[DIALOG_KILL + 1] = {
 		[DIALOG_COLUMNS] = { "Columns",
 				     "type to search; Space or Enter toggles; Esc ends" },
 		[DIALOG_SORT] = { "Sort by", "type to search; Enter chooses; Esc cancels" },
@@ -111,14 +111,14 @@ bool dialog_draw_footer(struct view *view, struct pen *pen)
 		[DIALOG_GO_TO] = { "Go to", "14:02:11, or +90s from the start" },
 	};
 
-	if (view->dialog == DIALOG_NONE || view->dialog == DIALOG_HELP)
-		return false;
-	if (view->dialog == DIALOG_KILL) {
+	const char *label = prompts[view->dialog].label;
+	const char *hint = prompts[view->dialog].example;
+
+	if (view->dialog == DIALOG_KILL)
 		draw_question(view, pen);
-		return true;
-	}
-	pen_printf(pen, INK_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %s ",
-		   prompts[view->dialog].label);
+	if (!label || !hint)
+		return view->dialog == DIALOG_KILL;
+	pen_printf(pen, INK_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %s ", label);
 	pen_puts(pen, INK_PLAIN, " ");
 
 	struct pen example = *pen;
@@ -126,7 +126,6 @@ bool dialog_draw_footer(struct view *view, struct pen *pen)
 	editor_draw(&view->editor, pen, pen_room(pen) - 1);
 	example.x += 2;
 	if (!view->editor.text.len)
-		pen_fit(&example, INK_DIM, str_of(prompts[view->dialog].example),
-			pen_room(&example), FIT_LEFT);
+		pen_fit(&example, INK_DIM, str_of(hint), pen_room(&example), FIT_LEFT);
 	return true;
 }

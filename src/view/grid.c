@@ -25,22 +25,6 @@ void grid_free(struct grid *grid)
 	*grid = (struct grid){ 0 };
 }
 
-void grid_put_line(struct buf *out, const struct grid *grid, int y)
-{
-	int end = grid->width;
-
-	while (end && grid_at(grid, end - 1, y)->code == ' ')
-		end--;
-	for (int x = 0; x < end; x++) {
-		const struct glyph *glyph = grid_at(grid, x, y);
-
-		if (glyph->code)
-			buf_printf(out, "%lc", (wint_t)glyph->code);
-		if (glyph->accent)
-			buf_printf(out, "%lc", (wint_t)glyph->accent);
-	}
-}
-
 struct pen pen_of_grid(struct grid *grid)
 {
 	return (struct pen){ .grid = grid, .right = grid->width, .bottom = grid->height };

@@ -29,11 +29,12 @@ static uint64_t socket_of(struct journal *journal, const struct finding_event *e
 
 static void add_note(struct journal *journal, const struct finding_event *event)
 {
+	uint64_t key = socket_of(journal, event);
+
 	if (!journal->notes)
 		journal->notes = mem_alloc(NOTES_MAX, sizeof(*journal->notes));
 
 	struct note *note = &journal->notes[journal->count % NOTES_MAX];
-	uint64_t key = socket_of(journal, event);
 
 	free(note->subject);
 	free(note->text);

@@ -1,0 +1,462 @@
+#include "deck.h"
+
+#include <time.h>
+
+enum {
+	LINGER = 5 * USEC_PER_SEC,
+	COST_SHARE = 5, /* a sample may take a fifth of the interval */
+	/* How many rows may be replayed before a moment, to give its plots a past. */
+	WARM_UP_ROWS = 50000,
+	PROGRESS_INTERVAL = 200 * USEC_PER_MSEC,
+	LONGEST_GAP = 5 * USEC_PER_SEC, /* of a file, as it is played */
+};
+
+static const int64_t intervals_msec[] = { 10,	20,   50,   100,   200,	  500,
+					  1000, 2000, 5000, 10000, 30000, 60000 };
+
+static void reel_init(struct reel *reel, struct session *session, struct breather breather)
+{
+	sampler_init(&reel->sampler, session);
+	reel->sampler.breather = breather;
+	reel->sampler.tracker.linger = LINGER;
+	reel->scene.tracker = &reel->sampler.tracker;
+}
+
+static void reel_forget(struct reel *reel)
+{
+	tracker_clear(&reel->sampler.tracker);
+	scene_clear(&reel->scene);
+}
+
+static void say(const struct deck *deck, const char *text)
+{
+	notify(&deck->session->console->notifier, NOTICE_HINT, "%s", text);
+}
+
+static void note_extent(struct deck *deck)
+{
+	struct extent extent = timeline_extent(deck->timeline);
+
+	deck->status.first = extent.first.time.wall;
+	deck->status.last = extent.last.time.wall;
+}
+
+/* Before the screen opens, since ssh at the other end of the pipe may want a password. */
+static int await_stream(struct deck *deck, struct error *err)
+{
+	struct pollfd pipe = { .events = POLLIN };
+	int result = 0;
+
+	while (result >= 0 && !timeline_extent(deck->timeline).last.number &&
+	       (pipe.fd = timeline_fd(deck->timeline)) >= 0)
+		if (poll_until(&pipe, 1, -1) > 0)
+			result = timeline_receive(deck->timeline, err);
+	if (result >= 0 && !timeline_extent(deck->timeline).last.number)
+		return error_invalid(err, "the recording holds no sample");
+	return MIN(result, 0);
+}
+
+int deck_open(struct deck *deck, struct session *session, struct breather breather,
+	      struct error *err)
+{
+	const struct options *options = session->options;
+
+	*deck = (struct deck){
+		.session = session,
+		.status = { .scene = &deck->front.scene,
+			    .journal = &deck->journal,
+			    .interval = options->interval,
+			    .recording = options->record,
+			    .speed = 1 },
+	};
+	reel_init(&deck->front, session, breather);
+	reel_init(&deck->back, session, breather);
+
+	int result = timeline_open(&deck->timeline, session, &deck->front.sampler, err);
+
+	if (result)
+		return result;
+	if (options->replay)
+		deck->status.feed = timeline_fd(deck->timeline) < 0 ? FEED_FILE : FEED_STREAM;
+	if (deck->status.feed != FEED_FILE) {
+		deck->back.scene.elder = &deck->front.sampler.tracker;
+	} else {
+		deck->status.scene = &deck->back.scene;
+		deck->status.paused = options->at;
+		deck->wanted = timeline_start(deck->timeline).number;
+	}
+	if (options->replay)
+		result = await_stream(deck, err);
+	note_extent(deck);
+	return result;
+}
+
+void deck_close(struct deck *deck)
+{
+	scene_clear(&deck->front.scene);
+	scene_clear(&deck->back.scene);
+	sampler_free(&deck->back.sampler);
+	sampler_free(&deck->front.sampler);
+	timeline_close(deck->timeline);
+	journal_free(&deck->journal);
+}
+
+static const struct conclusions *settle(struct reel *reel)
+{
+	const struct conclusions *conclusions = diagnosis_conclude(reel->sampler.diagnosis);
+
+	reel->scene.diagnosis = reel->sampler.diagnosis;
+	scene_update(&reel->scene, conclusions);
+	return conclusions;
+}
+
+static void count_sample(struct deck *deck, const struct reel *reel)
+{
+	const struct options *options = deck->session->options;
+	const struct tracker *tracker = &reel->sampler.tracker;
+
+	if (!deck->samples_shown++)
+		deck->began = tracker->time.mono;
+	deck->finished = deck->samples_shown == options->samples ||
+			 (options->duration && tracker->time.mono + tracker->elapsed / 2 >=
+						       deck->began + options->duration);
+}
+
+static void settle_front(struct deck *deck)
+{
+	struct reel *front = &deck->front;
+
+	journal_add(&deck->journal, settle(front), front->sampler.tracker.time.wall);
+	deck->status.scanned = front->scene.time;
+	if (deck->status.feed != FEED_FILE)
+		count_sample(deck, front);
+}
+
+static int64_t processor_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
+static void apply_interval(struct deck *deck)
+{
+	struct sampler *sampler = &deck->front.sampler;
+	int64_t interval = MAX(deck->status.interval, deck->status.stretched);
+
+	sampler->due += interval - sampler->interval;
+	sampler->interval = interval;
+}
+
+/* One dear sample, such as the first with its scan for owners, is no reason to slow down. */
+static void stretch_interval(struct deck *deck, int64_t cost)
+{
+	int64_t needed = MIN(cost, deck->last_cost) * COST_SHARE;
+	int64_t unit = 10 * USEC_PER_MSEC;
+
+	while (needed > 10 * unit)
+		unit *= 10;
+	deck->last_cost = cost;
+	deck->status.stretched = needed > deck->status.interval ? (needed / unit + 1) * unit : 0;
+	apply_interval(deck);
+}
+
+static int take_live(struct deck *deck, struct error *err)
+{
+	struct reel *front = &deck->front;
+	int64_t started = processor_time();
+	struct error failure;
+
+	scene_unsettle(&front->scene);
+
+	int result = sampler_take(&front->sampler, err);
+
+	if (result < 0)
+		return result;
+	settle_front(deck);
+	if (timeline_add(deck->timeline, &failure) < 0) {
+		deck->status.recording = false;
+		deck->failed = true;
+		notify(&deck->session->console->notifier, NOTICE_WARNING, "%s", failure.text);
+	}
+	front->at = timeline_extent(deck->timeline).last;
+	deck->status.closes_shed = front->sampler.closes_shed;
+	note_extent(deck);
+	stretch_interval(deck, processor_time() - started);
+	if (deck->samples_shown == 1)
+		session_note_hidden(deck->session);
+	return 1;
+}
+
+static int play(struct deck *deck, struct reel *reel, uint64_t number, struct error *err)
+{
+	if (number != reel->at.number + 1)
+		scene_clear(&reel->scene);
+	scene_unsettle(&reel->scene);
+	int result = timeline_show(deck->timeline, &reel->sampler, number, &reel->at, err);
+
+	/* A neighbour stands in for a damaged sample, which must not be asked for again. */
+	reel->at.number = MAX(reel->at.number, number);
+	if (deck->status.feed != FEED_LIVE)
+		deck->status.interval = reel->sampler.interval;
+	return result;
+}
+
+static int read_ahead(struct deck *deck, struct error *err)
+{
+	struct reel *front = &deck->front;
+	struct extent extent = timeline_extent(deck->timeline);
+	int result = play(deck, front, MAX(front->at.number + 1, extent.first.number), err);
+
+	if (result <= 0)
+		return result ? result : error_invalid(err, "the recording ends before its index");
+	settle_front(deck);
+	if (deck->status.feed != FEED_FILE)
+		return 1;
+	if (front->at.number >= extent.last.number)
+		reel_forget(front);
+	else if (clock_mono() - deck->drawn_at < PROGRESS_INTERVAL)
+		return 0;
+	deck->drawn_at = clock_mono();
+	return 1;
+}
+
+static void schedule_play(struct deck *deck)
+{
+	struct mark next = timeline_at_number(deck->timeline, deck->back.at.number + 1);
+	double gap = (double)(next.time.mono - deck->back.at.time.mono) / deck->status.speed;
+
+	deck->play_at = clock_mono() + (int64_t)MIN(gap, LONGEST_GAP);
+}
+
+static int show_wanted(struct deck *deck, struct error *err)
+{
+	struct reel *back = &deck->back;
+	struct extent extent = timeline_extent(deck->timeline);
+	size_t rows = MAX(back->sampler.tracker.list.len, deck->front.sampler.tracker.list.len);
+	uint64_t lead = MIN(WARM_UP_ROWS / (rows + 1), TREND_POINTS);
+	uint64_t target = MIN(MAX(deck->wanted, extent.first.number), extent.last.number);
+	uint64_t number = MAX(target - MIN(target, lead), extent.first.number);
+	int result = 1;
+
+	deck->wanted = target;
+	if (!deck->back_is_stale && back->at.number < target && back->at.number + 1 >= number)
+		number = MAX(back->at.number + 1, extent.first.number);
+	else if (number == back->at.number + 1 && number > extent.first.number)
+		number--; /* one step on would keep what the old query found */
+	deck->back_is_stale = false;
+	for (; result > 0 && number <= target; number = back->at.number + 1)
+		if ((result = play(deck, back, number, err)) > 0)
+			settle(back);
+	if (result <= 0)
+		return result ? result : error_invalid(err, "the history has lost a sample");
+	if (deck->wanted == target)
+		deck->wanted = back->at.number;
+	if (deck->wanted)
+		deck->status.scene = &back->scene;
+
+	schedule_play(deck);
+	return 1;
+}
+
+/* A player that cannot keep up with its speed takes several samples for one picture. */
+static int play_on(struct deck *deck, struct error *err)
+{
+	int64_t late = (int64_t)((double)(clock_mono() - deck->play_at) * deck->status.speed);
+	struct mark next = timeline_at_number(deck->timeline, deck->back.at.number + 1);
+
+	if (next.number <= deck->back.at.number) {
+		deck->status.paused = true;
+		say(deck, "This is the end of the recording.");
+		return 1;
+	}
+	count_sample(deck, &deck->back);
+	deck->wanted =
+		MAX(timeline_at_time(deck->timeline, next.time.mono + late).number, next.number);
+	return show_wanted(deck, err);
+}
+
+static int await_replay(struct deck *deck, int fd, int64_t deadline, struct error *err)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
+				{ .fd = timeline_fd(deck->timeline), .events = POLLIN } };
+	struct error failure;
+
+	if (poll_until(fds, ARRAY_LEN(fds), deadline ? deadline : -1) <= 0 || !fds[1].revents)
+		return 0;
+	/* What has come so far is still worth looking at. */
+	if (timeline_receive(deck->timeline, &failure) < 0) {
+		deck->failed = true;
+		notify(&deck->session->console->notifier, NOTICE_WARNING, "%s", failure.text);
+	}
+	note_extent(deck);
+	deck->status.ended = timeline_fd(deck->timeline) < 0;
+	return deck->status.ended;
+}
+
+static int run_replay(struct deck *deck, int fd, int64_t deadline, struct error *err)
+{
+	bool playing = deck->status.feed == FEED_FILE && !deck->status.paused;
+
+	if (playing && clock_mono() >= deck->play_at && deck->front_had_turn) {
+		deck->front_had_turn = false;
+		return play_on(deck, err);
+	}
+	deck->front_had_turn = true;
+	if (deck->front.at.number < timeline_extent(deck->timeline).last.number)
+		return read_ahead(deck, err);
+	if (playing)
+		deadline = deadline ? MIN(deadline, deck->play_at) : deck->play_at;
+	return await_replay(deck, fd, deadline, err);
+}
+
+static int run_live(struct deck *deck, int fd, int64_t deadline, struct error *err)
+{
+	struct sampler *sampler = &deck->front.sampler;
+	int64_t due = sampler->due;
+
+	sampler->due = deadline ? MIN(deadline, due) : due;
+
+	int result = sampler_wait(sampler, fd, err);
+
+	sampler->due = due;
+	return result < 0 ? result : clock_mono() >= due ? take_live(deck, err) : 0;
+}
+
+int deck_run(struct deck *deck, int fd, int64_t deadline, struct error *err)
+{
+	bool live = deck->status.feed == FEED_LIVE;
+
+	if (deck->seeking_finding)
+		deck_seek_finding(deck, true);
+	/* However fast keys come, no live sample is put off for them. */
+	if (deck->wanted && (deck->wanted != deck->back.at.number || deck->back_is_stale) &&
+	    !(live && !deck->front_had_turn && clock_mono() >= deck->front.sampler.due)) {
+		deck->front_had_turn = false;
+		return show_wanted(deck, err);
+	}
+	if (deck->wanted && deck->status.scene != &deck->back.scene &&
+	    deck->wanted == deck->back.at.number) {
+		deck->status.scene = &deck->back.scene;
+		return 1;
+	}
+	if (!live)
+		return run_replay(deck, fd, deadline, err);
+	deck->front_had_turn = true;
+	return run_live(deck, fd, deadline, err);
+}
+
+void deck_show(struct deck *deck, uint64_t number)
+{
+	deck->seeking_finding = false;
+	if (!number)
+		return;
+	deck->wanted = number;
+	deck->status.paused = true;
+}
+
+static uint64_t number_shown(const struct deck *deck)
+{
+	return deck->wanted ? deck->wanted : deck->front.at.number;
+}
+
+void deck_toggle_pause(struct deck *deck)
+{
+	struct extent extent = timeline_extent(deck->timeline);
+
+	if (!deck->status.paused) {
+		deck_show(deck, number_shown(deck));
+		return;
+	}
+	deck->status.paused = false;
+	deck->seeking_finding = false;
+	if (deck->status.feed != FEED_FILE) {
+		deck->wanted = 0;
+		deck->status.scene = &deck->front.scene;
+	} else if (deck->wanted >= extent.last.number) {
+		deck->wanted = extent.first.number;
+	} else {
+		schedule_play(deck);
+	}
+}
+
+void deck_step(struct deck *deck, int64_t samples)
+{
+	struct extent extent = timeline_extent(deck->timeline);
+	uint64_t number = number_shown(deck);
+
+	if (samples < 0 && number <= extent.first.number)
+		say(deck, "This is the oldest sample held.");
+	else if (samples > 0 && number >= extent.last.number)
+		say(deck, "This is the newest sample.");
+	else
+		deck_show(deck, number + (uint64_t)samples);
+}
+
+/* The two clocks drift apart, so a first guess is corrected from where it lands. */
+void deck_seek(struct deck *deck, int64_t wall)
+{
+	struct mark mark = timeline_extent(deck->timeline).last;
+
+	for (int tries = 0; tries < 2; tries++)
+		mark = timeline_at_time(deck->timeline,
+					mark.time.mono + (wall - mark.time.wall) + USEC_PER_MSEC);
+	deck_show(deck, mark.number);
+}
+
+void deck_seek_finding(struct deck *deck, bool forward)
+{
+	int64_t now = timeline_at_number(deck->timeline, number_shown(deck)).time.wall;
+	const struct note *note = journal_next_finding(&deck->journal, now, forward);
+	bool unread = forward && deck->status.scanned < deck->status.last;
+
+	if (note && note->time >= deck->status.first) {
+		deck_seek(deck, note->time);
+		notify(&deck->session->console->notifier, NOTICE_HINT, "%s %s", note->subject,
+		       note->text);
+	} else if (unread && !deck->seeking_finding) {
+		deck_show(deck, number_shown(deck));
+		say(deck, "Reading ahead for the next finding...");
+	} else if (!unread) {
+		say(deck,
+		    forward ? "No finding begins after this." : "No finding begins before this.");
+	}
+	deck->seeking_finding = !note && unread;
+}
+
+void deck_change_pace(struct deck *deck, bool up)
+{
+	struct view_status *status = &deck->status;
+	int64_t interval = status->interval;
+
+	if (status->feed == FEED_STREAM) {
+		say(deck, "The interval is that of the sender.");
+	} else if (status->feed == FEED_FILE) {
+		status->speed = up ? MIN(status->speed * 2, 4096) : MAX(status->speed / 2, 0.125);
+		schedule_play(deck);
+	} else {
+		for (size_t i = 0; i < ARRAY_LEN(intervals_msec); i++) {
+			int64_t step = intervals_msec[i] * USEC_PER_MSEC;
+
+			if (up ? step > interval && status->interval == interval : step < interval)
+				status->interval = step;
+		}
+		status->stretched = status->stretched > status->interval ? status->stretched : 0;
+		apply_interval(deck);
+	}
+}
+
+void deck_requery(struct deck *deck, bool restart)
+{
+	deck->back_is_stale = true;
+	if (deck->status.feed == FEED_LIVE) {
+		deck->front.sampler.due = clock_mono();
+		if (restart)
+			reel_forget(&deck->front);
+	} else if (deck->status.feed == FEED_FILE) {
+		journal_free(&deck->journal);
+		deck->front.at.number = 0;
+		deck->status.scanned = 0;
+	}
+}
