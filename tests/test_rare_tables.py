@@ -135,6 +135,18 @@ def test_mptcp_fields_equal_what_the_socket_itself_reads(sockq, sockets):
         assert [row[key] for key in row if key == f"mptcp_{name}"] == own
 
 
+@pytest.mark.parametrize("steps, programs", [(1000, 1), (4096, 0)])
+def test_a_long_packet_filter_hides_no_socket(sockq, sockets, steps, programs):
+    """The kernel cannot send the longest programs at all."""
+    try:
+        filtered, _ = (sockets.new(socket.AF_PACKET, socket.SOCK_RAW) for _ in range(2))
+        rare.attach_filter(filtered, [(4, 0, 0, 1)] * (steps - 1) + [rare.DROP])
+    except OSError as error:
+        pytest.skip(f"cannot attach so long a filter ({error.strerror})")
+    lines = sockq("-H0bO").lines
+    assert len(lines) == 2 and sum(f"bpf filter ({steps})" in line for line in lines) >= programs
+
+
 def test_a_process_name_in_a_netlink_port_is_harmless(sockq, holder):
     child = holder("a\x1b[31m\nb", setup="import socket; kept = socket.socket(16, 3, 2); "
                                          "kept.bind((0, 0))")

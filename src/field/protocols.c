@@ -13,6 +13,7 @@
 	.needs = NEED_INFO
 #define MPTCP_AGO(member) .type = TYPE_USEC, .clock = true, MPTCP(member, .scale = 1000)
 #define IN_NETLINK(member) IN_HEAD(BIT(TABLE_NETLINK), struct netlink_diag_msg, member)
+#define TIPC_ONLY .from.tables = BIT(TABLE_TIPC)
 #define IN_VSOCK(member) IN_HEAD(BIT(TABLE_VSOCK), struct vsock_diag_msg, member)
 
 static struct value number_if(bool present, uint64_t number)

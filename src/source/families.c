@@ -7,6 +7,7 @@
 #include <linux/vm_sockets_diag.h>
 #include <linux/xdp_diag.h>
 
+#include "base/map.h"
 #include "tables.h"
 
 static int dump_with(const struct dump *dump, const void *body, size_t size, struct error *err)
@@ -30,6 +31,61 @@ static int dump_netlink(const struct dump *dump, struct error *err)
 	return dump_with(dump, &body, sizeof(body), err);
 }
 
+struct sieve {
+	const struct dump *dump;
+	message_test *passes;
+	struct map seen;
+};
+
+static int sift(void *context, const struct batch *batch, struct error *err)
+{
+	struct sieve *sieve = context;
+
+	return batch_emit_passing(batch, sieve->passes, sieve, sieve->dump->emit,
+				  sieve->dump->context, err);
+}
+
+static int dump_through(struct sieve *sieve, const void *body, size_t size, struct error *err)
+{
+	struct dump sifted = *sieve->dump;
+
+	sifted.emit = sift;
+	sifted.context = sieve;
+	return dump_with(&sifted, body, size, err);
+}
+
+static bool is_unseen_packet(void *context, const struct batch *batch, const struct nlmsghdr *msg)
+{
+	const struct packet_diag_msg *head = NLMSG_DATA(msg);
+	struct sieve *sieve = context;
+
+	return msg->nlmsg_len < NLMSG_LENGTH(sizeof(*head)) ||
+	       map_add(&sieve->seen, load_u64(head->pdiag_cookie), 0) == MAP_NONE;
+}
+
+/*
+ * A socket whose program does not fit in a batch ends the dump as if all were well. So batches are
+ * made as large as they get, and a second dump without programs gives any socket that is missing.
+ */
+static int dump_packet_programs(const struct dump *dump, struct packet_diag_req body,
+				struct error *err)
+{
+	struct sieve sieve = { dump, is_unseen_packet };
+	struct packet_diag_req with_programs = body;
+	AUTO_BUF buffer = { 0 };
+	int result =
+		diag_converse(dump->diag, diag_request_begin(&buffer, NLMSG_NOOP, NLM_F_ACK, 0, 0),
+			      NULL, NULL, NULL, err);
+
+	with_programs.pdiag_show |= PACKET_SHOW_FILTER;
+	if (!result)
+		result = dump_through(&sieve, &with_programs, sizeof(body), err);
+	if (!result)
+		result = dump_through(&sieve, &body, sizeof(body), err);
+	map_free(&sieve.seen);
+	return result;
+}
+
 static int dump_packet(const struct dump *dump, struct error *err)
 {
 	struct packet_diag_req body = {
@@ -40,7 +96,7 @@ static int dump_packet(const struct dump *dump, struct error *err)
 	if (dump->request->needs & NEED_DETAILS)
 		body.pdiag_show |= PACKET_SHOW_RING_CFG | PACKET_SHOW_FANOUT;
 	if (dump->request->needs & NEED_PACKET_FILTER)
-		body.pdiag_show |= PACKET_SHOW_FILTER;
+		return dump_packet_programs(dump, body, err);
 	return dump_with(dump, &body, sizeof(body), err);
 }
 
@@ -57,18 +113,9 @@ static int dump_xdp(const struct dump *dump, struct error *err)
 }
 
 /* For each socket in a state that was not asked for, TIPC sends a message with nothing in it. */
-static int skip_empty(void *context, const struct batch *batch, struct error *err)
+static bool is_not_empty(void *context, const struct batch *batch, const struct nlmsghdr *msg)
 {
-	const struct dump *dump = context;
-
-	BATCH_FOR_EACH(msg, batch) {
-		struct batch one = batch_of_message(batch, msg);
-		int result = one.len > NLMSG_HDRLEN ? dump->emit(dump->context, &one, err) : 0;
-
-		if (result)
-			return result;
-	}
-	return 0;
+	return msg->nlmsg_len > NLMSG_HDRLEN;
 }
 
 static int dump_tipc(const struct dump *dump, struct error *err)
@@ -77,11 +124,8 @@ static int dump_tipc(const struct dump *dump, struct error *err)
 		.sdiag_family = AF_TIPC,
 		.tidiag_states = dump->request->selection.states,
 	};
-	struct dump sifted = *dump;
 
-	sifted.emit = skip_empty;
-	sifted.context = (void *)dump;
-	return dump_with(&sifted, &body, sizeof(body), err);
+	return dump_through(&(struct sieve){ dump, is_not_empty }, &body, sizeof(body), err);
 }
 
 int family_dump(const struct dump *dump, struct error *err)

@@ -10,6 +10,13 @@ from .sockets import family_of
 SOCK_DCCP, IPPROTO_DCCP, IPPROTO_MPTCP = 6, 33, 262
 SOL_PACKET, SOL_TLS, TCP_ULP, SO_ATTACH_FILTER = 263, 282, 31, 26
 VMADDR_CID_LOCAL = 1
+DROP = 6, 0, 0, 0
+
+
+def attach_filter(sock, steps):
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    sock.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER,
+                    struct.pack("HP", len(steps), ctypes.addressof(program)))
 
 
 def sctp(sockets):
@@ -126,10 +133,7 @@ def packet(sockets):
     filtered = new(3)
     for option in 8, 9, 14, 15:  # AUXDATA, ORIGDEV, LOSS, VNET_HDR
         filtered.setsockopt(SOL_PACKET, option, 1)
-    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in (
-        (0x28, 0, 0, 12), (0x15, 0, 1, 0x88b6), (6, 0, 0, 0xffffffff), (6, 0, 0, 0))))
-    filtered.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER,
-                        struct.pack("HP", 4, ctypes.addressof(program)))
+    attach_filter(filtered, [(0x28, 0, 0, 12), (0x15, 0, 1, 0x88b6), (6, 0, 0, 0xffffffff), DROP])
 
 
 def netlink(sockets):
