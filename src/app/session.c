@@ -66,7 +66,7 @@ int session_open(struct session *session, const struct options *options, struct 
 	if (!result)
 		result = parse_query(session, setup, err);
 	if (!result)
-		result = presentation_parse(&session->presentation, options,
+		result = presentation_parse(&session->presentation, session->options,
 					    &session->query.selection, setup->pace, err);
 	if (!result)
 		result = plan_make(&session->plan, &session->query,
