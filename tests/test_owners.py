@@ -1,0 +1,261 @@
+"""Who holds a socket: in one listing, over time, and where /proc is not as usual."""
+
+import json
+import os
+import resource
+import signal
+import socket
+import subprocess
+import threading
+
+import pytest
+
+from support import require, wait_until
+from support.program import NOBODY
+
+WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-sys_admin,-perfmon"]
+MANY = 8000  # in each of two processes: enough for threads, and for the BPF iterator
+
+# Runs the lines that the test sends, and answers each.
+OBEY = """
+import socket, threading, time
+os.write(1, b"ready\\n")
+for line in sys.stdin:
+    exec(line)
+    os.write(1, b"done\\n")
+os._exit(0)
+"""
+
+EXIT_MAIN_THREAD = """
+import threading
+def live_on():
+    while open(f"/proc/{os.getpid()}/stat").read().split()[2] != "Z":
+        pass
+    os.write(1, b"ready\\n")
+    os.read(0, 1)
+    os._exit(0)
+threading.Thread(target=live_on).start()
+ctypes.CDLL(None).pthread_exit(None)
+"""
+
+HOARD = f"""
+import resource, socket
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+kept = [end for _ in range({MANY} // 2) for end in socket.socketpair()]
+del kept[100:3000:2]
+"""
+
+
+def order(child, line):
+    child.process.stdin.write(line.encode() + b"\n")
+    child.process.stdin.flush()
+    assert child.process.stdout.readline() == b"done\n"
+
+
+def holders(record):
+    return [(one["name"], one["pid"], one["fd"]) for one in record.get("processes", [])]
+
+
+def by_port(records):
+    return {record["sport"]: holders(record) for record in records}
+
+
+def descriptors_of(pid):
+    """{(inode, pid, fd)}, as /proc has it."""
+    links = {fd: os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")}
+    return {(int(link[8:-1]), pid, int(fd)) for fd, link in links.items() if link[:7] == "socket:"}
+
+
+def listed_descriptors(result):
+    return {(record["inode"], pid, fd)
+            for record in json.loads(result.stdout) for _, pid, fd in holders(record)}
+
+
+@pytest.fixture
+def hoarders(holder):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < MANY + 100:
+        pytest.skip("the limit on descriptors is too low")
+    return lambda **options: [holder("hoard", setup=HOARD + "kept += [open('/dev/null') "
+                                     "for _ in range(1000)]", **options) for _ in range(2)]
+
+
+@pytest.fixture
+def watch(sockq):
+    """Starts a stream; the function that it returns waits for a sample that passes a test."""
+    def start(*args):
+        run = sockq.start("-Wjp", "-I", "50ms", *args)
+
+        def latest():
+            whole = run.stdout.split("\n")[:-1]
+            return by_port(json.loads(whole[-1])) if whole else None
+
+        def until(test):
+            wait_until(lambda: (now := latest()) is not None and test(now), latest, timeout=15)
+
+        return until
+
+    return start
+
+
+def test_every_holder_is_named_highest_pid_first(sockq, sockets, holder):
+    listener = sockets.listen(80)
+    fd = listener.fileno()
+    pids = [holder("one", listener, share=True).pid, holder("one", listener).pid]
+    users = ",".join(f'("one",pid={pid},fd={fd})' for pid in sorted(pids, reverse=True))
+    assert sockq("-Htlnp").rows[0][-1] == f"users:({users})"
+
+
+def test_threads_are_those_of_ss_and_need_no_p(sockq, ss, sockets, holder):
+    child = holder("main", sockets.listen(80), setup=OBEY)
+    order(child, "named = threading.Event(); threading.Thread(target=lambda: ("
+          "ctypes.CDLL(None).prctl(15, b'other'), named.set(), time.sleep(999))).start(); "
+          "named.wait()")
+    users = sockq("-HtlnT").rows[0][-1]
+    assert '"other"' in users and users == ss("-HtlnTp").rows[0][-1]
+
+
+@pytest.mark.parametrize("flag", ["-p", "-T"])
+def test_a_process_whose_main_thread_has_exited_is_found(sockq, sockets, holder, flag):
+    child = holder("headless", sockets.listen(80), setup=EXIT_MAIN_THREAD)
+    assert sockq("-Htln", flag).stdout.count(f'"headless",pid={child.pid},') == 1
+    assert "python" in sockq("-Htln", "-C", "exe").stdout
+
+
+@pytest.mark.parametrize("flag", ["-Z", "-z"])
+def test_contexts_need_selinux(sockq, netns, flag):
+    if os.path.exists("/sys/fs/selinux/enforce"):
+        pytest.skip("SELinux is enabled")
+    assert "SELinux" in sockq("-t", flag, status=1).stderr
+
+
+@pytest.mark.parametrize("wrapper", [[], WITHOUT_BPF, [*WITHOUT_BPF, "prlimit", "-n5"]],
+                         ids=["any", "proc", "few-descriptors"])
+def test_large_sparse_tables_are_read_whole(sockq, hoarders, wrapper):
+    expected = set().union(*(descriptors_of(child.pid) for child in hoarders()))
+    assert listed_descriptors(sockq("-xajp", "-C", "+inode,process", wrapper=wrapper)) == expected
+
+
+def test_the_iterator_needs_no_access_to_proc(sockq, real_root, hoarders, sockets, holder):
+    """Without CAP_SYS_PTRACE only BPF sees another user's descriptors, so this shows it ran."""
+    if sockq("--trace", "--duration", "10ms", status=None).status:
+        pytest.skip("BPF is not available")
+    expected = set().union(*(descriptors_of(child.pid) for child in hoarders(uid=NOBODY)))
+    headless = holder("headless", sockets.listen(80), setup=EXIT_MAIN_THREAD)
+    blind = ["setpriv", "--bounding-set=-sys_ptrace"]
+    assert listed_descriptors(sockq("-xajp", "-C", "+inode,process", wrapper=blind)) == expected
+    assert sockq("-Htlnp", wrapper=blind).stdout.count(f'"headless",pid={headless.pid},') == 1
+
+
+def test_pids_are_those_of_our_pid_namespace(sockq, netns, hoarders):
+    script = (f"{HOARD}\nkept += [open('/dev/null') for _ in range(2000)]\n"
+              "import os, subprocess, sys\n"
+              "server = socket.create_server(('127.0.0.1', 80))\n"
+              "os.fork() or os.read(os.pipe()[0], 1)\n"
+              "sys.exit(subprocess.run(sys.argv[1:]).returncode)")
+    wrapper = [require("unshare"), "-pf", "--mount-proc", "python3", "-c", script]
+    records = json.loads(sockq("-tljp", wrapper=wrapper).stdout)
+    assert [pid for _, pid, _ in holders(records[0])] == [1, 2]
+
+
+def test_proc_root_can_fake_owners(sockq, tmp_path):
+    (tmp_path / "net").mkdir()
+    (tmp_path / "net/tcp").write_text(
+        "header\n   0: 00000000:0050 00000000:0000 0A 00000000:00000000 00:00000000 00000000"
+        "     0        0 4242 1 0000000000000000 100 0 0 10 0\n")
+    (tmp_path / "77/fd").mkdir(parents=True)
+    (tmp_path / "77/stat").write_text("77 (a) b) S 1")
+    (tmp_path / "77/fd/9").symlink_to("socket:[4242]")
+    assert 'users:(("a) b",pid=77,fd=9))' in sockq("-4tlnp", env={"PROC_ROOT": tmp_path}).stdout
+
+
+@pytest.mark.parametrize("hidepid", [0, 1, 2])
+def test_a_user_sees_their_own_and_is_told_of_the_rest(sockq_nobody, sockets, holder, hidepid):
+    holder("theirs", sockets.listen(80))
+    holder("mine", sockets.listen(81), uid=NOBODY)
+    script = (f"mount -t proc -o hidepid={hidepid} proc /proc && exec setpriv --reuid={NOBODY} "
+              f'--regid={NOBODY} --clear-groups "$@"')
+    screen = sockq_nobody.terminal("-tlnp", wrapper=["unshare", "-m", "sh", "-c", script, "sh"],
+                                   user=0, group=0, columns=200)
+    screen.wait_for("may be hidden")
+    screen.wait_for('"mine"')
+    assert "theirs" not in screen.text
+
+
+def test_without_proc_sockets_are_listed_with_a_warning(sockq, sockets):
+    sockets.listen(80)
+    if b"__asan_init" in open(sockq.path, "rb").read():
+        pytest.skip("the sanitizers need /proc")
+    script = 'mount -t tmpfs none /proc && exec "$@"'
+    result = sockq("-Htlnp", wrapper=[require("unshare"), "-m", "sh", "-c", script, "sh"])
+    assert len(result.rows) == 1 and "/proc is not mounted" in result.stderr
+
+
+def test_processes_may_die_during_the_scan(sockq, sockets, holder):
+    child = holder("steady", sockets.listen(80))
+    stop = threading.Event()
+
+    def churn():
+        while not stop.is_set():
+            subprocess.run(["true"])
+
+    thread = threading.Thread(target=churn)
+    thread.start()
+    try:
+        for flag in ["-p", "-T"] * 10:
+            result = sockq("-Htln", flag)
+            assert f"pid={child.pid}," in result.stdout and not result.stderr
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_a_stream_follows_opens_forks_and_renames(watch, holder):
+    child = holder("first", setup=OBEY)
+    order(child, "files = [open('/dev/null') for _ in range(900)]; "
+          "a = socket.create_server(('', 80))")
+    until = watch("-tl")
+    until(lambda now: [name for name, _, _ in now.get(80, [])] == ["first"])
+    order(child, "files[500].close(); b = socket.create_server(('', 81))")
+    until(lambda now: len(now.get(81, [])) == 1)
+    order(child, "r, w = os.pipe(); os.fork() or (os.close(w), os.read(r, 1), os._exit(0))")
+    until(lambda now: len(now[80]) == 2)
+    order(child, "a.close()")
+    until(lambda now: len(now[80]) == 1 and now[80][0][1] != child.pid)
+    order(child, "os.close(w); os.wait(); ctypes.CDLL(None).prctl(15, b'second')")
+    until(lambda now: [name for name, _, _ in now[81]] == ["second"] and 80 not in now)
+
+
+def test_a_stream_follows_a_passed_descriptor(watch, sockets, holder):
+    ours, theirs = socket.socketpair()
+    listener = sockets.listen(80)
+    child = holder("taker", theirs, setup=OBEY)
+    until = watch("-tl")
+    until(lambda now: [pid for _, pid, _ in now[80]] == [os.getpid()])
+    with ours:
+        socket.send_fds(ours, [b"x"], [listener.fileno()])
+    listener.close()
+    order(child, f"got = socket.recv_fds(socket.socket(fileno={child.fds[0]}), 1, 1)")
+    until(lambda now: [pid for _, pid, _ in now[80]] == [child.pid])
+
+
+@pytest.mark.parametrize("action, phrase, call", [
+    ("time.sleep(999)", "sleeping in nanosleep", None),
+    ("import select; select.epoll().poll()", "waiting in epoll_", None),
+    ("threading.Event().wait()", "waiting on a lock", None),
+    ("os.write(os.pipe()[1], bytes(1 << 20))", "blocked in write to a pipe", None),
+    ("server.accept()", "waiting in accept", "accept4"),
+    ("while True: pass", "running", None),
+    (f"os.kill(os.getpid(), {int(signal.SIGSTOP)})", "stopped by a signal", None),
+])
+def test_what_the_owner_is_doing(sockq, holder, cleanup, action, phrase, call):
+    child = holder("busy", setup=OBEY)
+    cleanup.callback(child.process.kill)
+    order(child, "server = socket.create_server(('', 80))")
+    child.process.stdin.write(action.encode() + b"\n")
+    child.process.stdin.flush()
+
+    def look():
+        return json.loads(sockq("-tlj", "-C", "owner_doing,blocked_in").stdout)[0]
+
+    wait_until(lambda: look()["owner_doing"].startswith(phrase), look)
+    assert look()["blocked_in"] == call
