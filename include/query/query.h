@@ -60,6 +60,8 @@ bool query_put_words(struct buf *out, const char *kind);
 
 /* enum need */
 uint32_t filter_needs(const struct filter *filter);
+/* The protos, as bits, that can hold a match. The others need not be dumped. */
+uint32_t filter_protos(const struct filter *filter);
 /* False only if the row cannot match whatever NEEDS_LATE data turns out to be. */
 bool filter_may_match(const struct filter *filter, const struct row *row);
 bool filter_matches(const struct filter *filter, const struct row *row);

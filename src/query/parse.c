@@ -134,6 +134,17 @@ static bool is_operand(const struct parser *parser, struct token token, bool is_
 	       token.end < parser->lexer.text.len && parser->lexer.text.data[token.end] > ' ';
 }
 
+/* "process != $NAME dport=80" must not become a test on the name "dport=80". */
+static bool could_start_test(const struct parser *parser, struct token token)
+{
+	const struct lexer *lexer = &parser->lexer;
+
+	if (token_is_quoted(lexer, token))
+		return false;
+	return token.kind != TOKEN_WORD || token_text(lexer, token).ptr[0] == ':' ||
+	       subject_find(parser, token) || lexer_scan(lexer, token.end).kind == TOKEN_OP;
+}
+
 static int parse_operand(struct parser *parser, struct node *node, const struct subject *subject,
 			 enum op op)
 {
@@ -167,6 +178,10 @@ static int parse_comparison(struct parser *parser, struct node *node, const stru
 		return FAIL(parser, parser->operand.kind == TOKEN_END ? before : parser->operand,
 			    usage, "\"%s\" needs a value%s", subject->name,
 			    parser->operand.kind == TOKEN_END ? "" : " here");
+	if (is_text && parser->text->destructive && could_start_test(parser, parser->operand))
+		return FAIL(parser, parser->operand, usage,
+			    "-K needs quotes around a value that reads like a test; is a variable "
+			    "unset?");
 	if (subject->ends == ENDS_BOTH)
 		parser->lexer.beyond_ss = parser->wants_all_states = true;
 

@@ -74,6 +74,41 @@ static bool is_specific(const struct node *node, bool negated)
 	return !one_is_enough;
 }
 
+static uint32_t protos_of_tables(uint32_t tables)
+{
+	uint32_t protos = 0;
+
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		if (tables & BIT(table))
+			protos |= table_info[table].protos;
+	return protos;
+}
+
+static uint32_t possible_tables(const struct node *node, bool negated)
+{
+	negated ^= node->negated;
+	if (node_is_list(node)) {
+		bool needs_all = (node->kind == NODE_AND) != negated;
+		uint32_t tables = needs_all ? UINT32_MAX : 0;
+
+		FOR_EACH_CHILD(child, node)
+		{
+			uint32_t own = possible_tables(child, negated);
+
+			tables = needs_all ? tables & own : tables | own;
+		}
+		return tables;
+	}
+	if (!negated && (node->kind == NODE_IP || node->kind == NODE_MARK))
+		return TABLES_INET;
+	return !negated && node->kind == NODE_END ? node->end.tables : UINT32_MAX;
+}
+
+uint32_t filter_protos(const struct filter *filter)
+{
+	return protos_of_tables(filter ? possible_tables(filter->root, false) : UINT32_MAX);
+}
+
 static void choose_states(struct selection *selection, const struct parser *parser)
 {
 	const struct query_text *text = parser->text;
@@ -85,10 +120,8 @@ static void choose_states(struct selection *selection, const struct parser *pars
 		selection->states = flags->states;
 	} else if (text->defaults == DEFAULTS_WATCH && !flags->any_table && !flags->any_family) {
 		selection->states = STATES_ALL;
-		selection->protos = BIT(PROTO_TCP) | BIT(PROTO_UDP);
-		for (enum table table = 0; table < TABLE_COUNT; table++)
-			if (parser->operand_tables & BIT(table))
-				selection->protos |= table_info[table].protos;
+		selection->protos =
+			protos_of_tables(BIT(TABLE_TCP) | BIT(TABLE_UDP) | parser->operand_tables);
 	} else if (text->defaults == DEFAULTS_INQUIRY || parser->wants_all_states) {
 		selection->states = STATES_ALL;
 	} else {
