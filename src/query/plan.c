@@ -10,6 +10,7 @@ int plan_make(struct plan *plan, const struct query *query, uint32_t needs, stru
 		tested |= NEED_NETLINK;
 	request->needs = (needs & ~NEED_NETLINK) | tested;
 	request->selection = query->selection;
+	request->selection.protos &= filter_protos(query->filter);
 	if (request->needs & NEED_PEERS) {
 		request->selection.states = STATES_ALL;
 		request->selection.ipv4 = true;

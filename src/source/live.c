@@ -87,6 +87,9 @@ static int dump_table(struct live *live, const struct dump *dump, struct error *
 		return dump_without_repeats(dump, file, err);
 	if (!procfs_is_forced(table) && !(live->without_handler & BIT(table))) {
 		result = dump_kernel(dump, err);
+		/* No other test needs a privilege. */
+		if (result == -EPERM && dump->request->bytecode.len)
+			return error_invalid(err, "a test on fwmark needs CAP_NET_ADMIN");
 		if (result == -ENOENT)
 			live->without_handler |= BIT(table);
 	}
