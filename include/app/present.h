@@ -26,7 +26,6 @@ struct presentation {
 /* Checks --columns, --sort and --group-by, before anything is printed. */
 int presentation_parse(struct presentation *presentation, const struct options *options,
 		       const struct selection *selection, enum pace pace, struct error *err);
-void presentation_free(struct presentation *presentation);
 
 struct sink *presentation_sink(struct presentation *presentation, struct console *console);
 

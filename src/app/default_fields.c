@@ -7,13 +7,24 @@ static void add_needing(struct field_list *list, enum field_group group, uint32_
 			field_list_add(list, id, false);
 }
 
+/* The name of such a field starts with that of its table. */
+static bool belongs_to(const struct field *field, uint32_t tables)
+{
+	struct str prefix = { field->name, strcspn(field->name, "_") };
+
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		if (tables & BIT(table) && str_equal(prefix, str_of(table_info[table].name)))
+			return true;
+	return false;
+}
+
 /* Those of the selected tables that the flags have already asked the kernel for. */
 static void add_protocol_fields(struct field_list *list, uint32_t tables, uint32_t needs)
 {
 	for (enum field_id id = 0; id < FIELD_COUNT; id++) {
 		const struct field *field = fields[id];
 
-		if (field->group == GROUP_PROTOCOL && field->from.tables & tables &&
+		if (field->group == GROUP_PROTOCOL && belongs_to(field, tables) &&
 		    !(field->needs & ~(needs | NEED_NETLINK)))
 			field_list_add(list, id, false);
 	}

@@ -195,11 +195,6 @@ int presentation_parse(struct presentation *presentation, const struct options *
 	return result;
 }
 
-void presentation_free(struct presentation *presentation)
-{
-	*presentation = (struct presentation){ 0 };
-}
-
 static struct sink *ss_table_of(const struct presentation *presentation, struct console *console)
 {
 	const struct options *options = presentation->options;

@@ -1,0 +1,237 @@
+"""Streams of samples, rates, --changes and waits."""
+
+import json
+import re
+import signal
+import socket
+import statistics
+import subprocess
+import threading
+import time
+
+import pytest
+
+from support import PROJECT, diag, require, wait_until
+from support.sockets import port_of
+
+
+def records(text):
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+@pytest.fixture
+def transfer(sockets, cleanup):
+    """Sends 2 MB a second to port 5201, where it is read at once."""
+    client, server = sockets.connect(sockets.listen(5201))
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    stop = threading.Event()
+
+    def pump():
+        start, sent = time.monotonic(), 0
+        while not stop.wait(0.002):
+            size = min(int((time.monotonic() - start) * 2e6) - sent, 30000)
+            client.sendall(bytes(size))
+            sent += len(server.recv(size, socket.MSG_WAITALL)) if size else 0
+
+    thread = threading.Thread(target=pump)
+    thread.start()
+    cleanup.callback(thread.join)
+    cleanup.callback(stop.set)
+
+
+def test_rates_of_a_known_transfer(sockq, transfer):
+    rows = records(sockq("-tc6", "-C", "sport,tx_rate,read_rate", "--format=jsonl").stdout)
+    assert len(rows) == 12 and rows[0]["tx_rate"] is None
+    for field, at_server in ("tx_rate", False), ("read_rate", True):
+        rates = [row[field] for row in rows[2:] if (row["sport"] == 5201) == at_server]
+        assert statistics.median(rates) == pytest.approx(2e6, rel=0.05)
+
+
+@pytest.mark.parametrize("once", [[], ["-c1"]])
+def test_a_single_listing_with_a_rate_takes_two_samples(sockq, transfer, once):
+    [[rate]] = [row[-1:] for row in sockq("-Htn", "-C", "tx_rate", *once, "dport = :5201").rows]
+    assert int(rate) > 0
+
+
+def test_the_cwnd_log_plots_as_the_manual_says(sockq, transfer, tmp_path):
+    gnuplot = require("gnuplot")
+    log = sockq.start("-t", "dport = :5201 and bytes_acked > 1MB", "-I", "10ms", "--changes", "-C",
+                      "time,cwnd,ssthresh,rtt,total_retrans", "--format", "tsv")
+    log.wait_for(lambda text: text.count("\n") > 5)
+    (tmp_path / "cwnd.tsv").write_text(log.stop().stdout)
+    script = re.search(r"```gnuplot\n(.*?)```", (PROJECT / "docs/output.md").read_text(), re.S)[1]
+    subprocess.run([gnuplot], input=script, text=True, cwd=tmp_path, check=True)
+    assert re.search(r"<title>cwnd</title>.*?( L[\d.,]+\s*){4}", (tmp_path / "cwnd.svg").read_text(),
+                     re.S)
+
+
+def test_ticks_do_not_drift(sockq, sockets):
+    """After a sample that came half an interval late, the next are back on the first's grid."""
+    sockets.listen(80)
+    run = sockq.start("-HtlW", "-I200ms", "-Ctime", "--format=csv")
+    run.wait_for("\n")
+    first = float(run.stdout.split()[0])
+    run.process.send_signal(signal.SIGSTOP)
+    time.sleep(0.3 + (first - time.time()) % 0.2)
+    resumed = time.time()
+    run.process.send_signal(signal.SIGCONT)
+    run.wait_for(lambda text: sum(float(line) > resumed for line in text.split()) > 6)
+    later = [float(line) for line in run.stop().lines if float(line) > resumed]
+    assert min((moment - first + 0.001) % 0.2 for moment in later) < 0.04
+
+
+def test_each_sample_is_flushed_and_a_signal_ends_the_stream(sockq, sockets):
+    sockets.listen(80)
+    for form in "text", "json", "csv":
+        run = sockq.start("-W", "-I1h", "-n", "--format", form)
+        run.wait_for("LISTEN")
+        assert run.stop(signal.SIGTERM).stdout.endswith("\n")
+
+
+def test_shapes_of_a_stream(sockq, sockets):
+    def stream(*args):
+        return sockq("-tlc3", "-I10ms", *args)
+
+    assert stream("-j").lines == ["[]"] * 3
+    assert [row[1] for row in stream("--count").rows] == ["count", "0", "0", "0"]
+    sockq("-tlqc2", "-I10ms", status=2)
+    sockets.listen(80), sockets.listen(81)
+    assert [row[1] for row in stream("-Csport", "--sort=-sport", "--top=1").rows] == \
+        ["sport", "81", "81", "81"]
+    assert len(stream("-H", "--top=1").lines) == 3
+    samples = records(stream("-j").stdout)
+    assert [len({row["time"] for row in sample}) for sample in samples] == [1, 1, 1]
+    assert sockq("-Wq").stdout == ""
+
+
+class Changes:
+    """sockq --changes, whose rows are expected one after the other."""
+
+    def __init__(self, sockq, columns, *args):
+        self.run = sockq.start("--changes", "-I10ms", "--format=csv", "-C", columns, *args)
+        self.run.wait_for(",event\n")
+        self.expected = []
+
+    def expect(self, *rows):
+        self.expected += rows
+        self.run.wait_for(lambda text: text.count("\n") > len(self.expected))
+        assert [line.partition(",")[2] for line in self.run.stdout.splitlines()[1:]] == self.expected
+
+
+def test_changes(sockq, sockets):
+    listener = sockets.listen(80)
+    sockets.connect(listener)
+    changes = Changes(sockq, "recv_q", "-t", "sport = :80")
+    client, server = sockets.connect(listener)
+    changes.expect("0,opened")
+    client.send(b"hello")
+    changes.expect("5,changed")
+    sockets.abort(server)
+    changes.expect("5,closed")
+
+
+def test_clocks_and_idle_rates_are_no_change(sockq, sockets):
+    sockets.connect(sockets.listen(80))
+    assert sockq("-Ht", "--changes", "-c8", "-I10ms", "-C", "last_data_sent,tx_rate").stdout == ""
+
+
+def test_coming_to_match_and_ceasing_to_are_changes(sockq, sockets):
+    client, server = sockets.connect(sockets.listen(80))
+    changes = Changes(sockq, "recv_q", "-t", "recv_q > 0")
+    for size in 3, 4:
+        client.send(bytes(size))
+        changes.expect(f"{size},changed")
+        server.recv(size)
+        changes.expect("0,changed")
+
+
+def test_leaving_the_selected_state_is_no_close(sockq, sockets):
+    client, server = sockets.connect(sockets.listen(80))
+    changes = Changes(sockq, "state", "-t", "state", "established", "sport = :80")
+    client.shutdown(socket.SHUT_WR)
+    changes.expect("CLOSE-WAIT,changed")
+
+
+class Feed:
+    """Gives sockq made-up samples, each of which stays until the next replaces it."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def put(self, cookie, **info):
+        fresh = self.path.with_suffix(".new")
+        fresh.write_bytes(diag.dump(diag.inet(cookie=cookie, attrs=[diag.tcp_info(**info)])))
+        fresh.replace(self.path)
+
+
+def rows_around(sockq, tmp_path, columns, before, after):
+    feed = Feed(tmp_path / "dump")
+    feed.put(**before)
+    run = sockq.start("-tW", "-I20ms", "--format=jsonl", "-C", columns,
+                      env={"TCPDIAG_FILE": feed.path})
+    run.wait_for("\n")
+    feed.put(**after)
+    seen = run.stdout.count("\n")
+    run.wait_for(lambda text: text.count("\n") > seen + 3)
+    return records(run.stop().stdout)
+
+
+def test_a_counter_that_wraps(sockq, tmp_path):
+    rows = rows_around(sockq, tmp_path, "retrans_pct",
+                       {"cookie": 1, "total_retrans": 2**32 - 4, "data_segs_out": 2**32 - 50},
+                       {"cookie": 1, "total_retrans": 6, "data_segs_out": 150})
+    assert [row["retrans_pct"] for row in rows if row["retrans_pct"] is not None] == [5]
+
+
+def test_a_reused_address_pair_starts_afresh(sockq, tmp_path):
+    rows = rows_around(sockq, tmp_path, "cookie,tx_rate", {"cookie": 1, "bytes_acked": 10},
+                       {"cookie": 2, "bytes_acked": 10**9})
+    assert [row["tx_rate"] for row in rows if row["cookie"] == 2][:2] == [None, 0]
+
+
+def test_a_real_reused_address_pair_closes_and_opens(sockq, sockets):
+    listener = sockets.listen(80)
+    client, server = sockets.connect(listener)
+    port = port_of(client)
+    changes = Changes(sockq, "dport", "-t", "sport = :80")
+    changes.run.process.send_signal(signal.SIGSTOP)
+    sockets.abort(client)
+    sockets.abort(server)
+    sockets.connect(listener, port)
+    changes.run.process.send_signal(signal.SIGCONT)
+    changes.run.wait_for(lambda text: f"{port},closed" in text and f"{port},opened" in text)
+
+
+def sleeping(run):
+    def polls():
+        with open(f"/proc/{run.pid}/wchan") as file:
+            return "poll" in file.read()
+
+    wait_until(polls, "sockq to wait")
+    return run
+
+
+def test_wait(sockq, sockets):
+    run = sleeping(sockq.start("-Htln", "--wait", ":80"))
+    listener = sockets.listen(80)
+    assert [row[3] for row in run.wait().rows] == ["127.0.0.1:80"]
+    assert sockq("-tlq", "--wait=0", ":80").stdout == ""
+    run = sleeping(sockq.start("-tl", "--wait-gone", ":80"))
+    listener.close()
+    assert run.wait().stdout == ""
+
+
+def test_a_wait_times_out_whatever_the_interval(sockq, sockets):
+    sockets.listen(80)
+    for args in ("--wait=300ms", ":81"), ("--wait-gone=300ms", ":80"):
+        start = time.monotonic()
+        assert sockq("-tl", "-I1h", *args, status=2).stdout == ""
+        assert time.monotonic() - start >= 0.3
+
+
+def test_an_interrupted_wait_is_no_success(sockq, netns):
+    sleeping(sockq.start("-t", "--wait")).stop(signal.SIGTERM, status=-signal.SIGTERM)
+
+
+def test_a_rate_is_not_gone_before_it_is_known(sockq, transfer):
+    sockq("-t", "--wait-gone=100ms", "tx_rate > 0", status=2)
