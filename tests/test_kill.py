@@ -43,7 +43,7 @@ def test_both_ends_and_the_listener(sockq, sockets):
     sockets.connect(listener)
     sockets.new().connect(listener.getsockname())
     assert len(sockq("-HKtn", ":80").rows) == 5
-    assert listing(sockq) == []
+    assert [line.split()[1] for line in listing(sockq)] in ([], ["UNCONN"])  # it stays bound
 
 
 def test_closes_more_than_one_batch(sockq, sockets):
@@ -57,7 +57,7 @@ def test_closes_more_than_one_batch(sockq, sockets):
 @pytest.mark.parametrize("words", [
     "", "--force", "state established", "exclude listening", "state = estab", "proto = tcp",
     "dst :", "dst '*'", "dst 0.0.0.0/0", "sport '>=' 0", "dst : and dport = 80",
-    "dst '*' or dport = 1", "process '~' ^", "not state = listen", "--all-netns dport = 80",
+    "dst '*' or dport = 1", "process '~' ^", "not state = listen",
     "''", "--force ''", "dport = 80 ' '", "dst", "dst dport = 80", "dport = :", "dst /8",
     "dst 127.0.0.1:", "dst []:80", "dst 127.0.0.1/", "--force dst inet:", "--force \"dst ''\"",
     "--force \"process ~ ''\"", "--force -F /dev/null", "-F /dev/null dport = 80",
@@ -153,7 +153,8 @@ def test_in_all_namespaces(sockq, sockets, new_netns):
     with new_netns("other").entered():
         there = sockets.connect(sockets.listen(80))[0]
     inodes = " or ".join(f"inode = {os.fstat(sock.fileno()).st_ino}" for sock in (here, there))
-    result = sockq("-HKt", "--all-netns", "--force", inodes,
-                   wrapper=["unshare", "--pid", "--fork", "--mount-proc"])
-    assert len(result.rows) == 2
+    wrapper = ["unshare", "--pid", "--fork", "--mount-proc"]
+    assert "--force" in sockq("-HKt", "--all-netns", inodes, wrapper=wrapper, status=255).stderr
+    assert error_of(here) == error_of(there) == 0
+    assert len(sockq("-HKt", "--all-netns", "--force", inodes, wrapper=wrapper).rows) == 2
     assert error_of(here) == error_of(there) == errno.ECONNABORTED

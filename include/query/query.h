@@ -60,6 +60,8 @@ bool query_put_words(struct buf *out, const char *kind);
 
 /* enum need */
 uint32_t filter_needs(const struct filter *filter);
+/* Whether any test reads the field. Addresses and ports, which ss's words test, do not count. */
+bool filter_tests(const struct filter *filter, enum field_id id);
 /* The protos, as bits, that can hold a match. The others need not be dumped. */
 uint32_t filter_protos(const struct filter *filter);
 /* False only if the row cannot match whatever NEEDS_LATE data turns out to be. */

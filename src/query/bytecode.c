@@ -277,7 +277,7 @@ int filter_compile(const struct filter *filter, bool with_peers, struct buf *byt
 	compiler.size = MAX(entry, 0);
 	lead_to(&compiler, entry);
 	/* Without privilege the kernel leaves marks out, but it refuses any code that tests one. */
-	if (filter->tests_mark)
+	if (filter_tests(filter, F_fwmark))
 		put_op(&compiler, INET_DIAG_BC_MARK_COND, &any_mark, sizeof(any_mark), REJECT);
 	memmove(start, compiler.end - compiler.size, (size_t)compiler.size);
 	buf_commit(bytecode, start + compiler.size);

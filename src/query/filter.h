@@ -140,7 +140,6 @@ static inline bool node_is_list(const struct node *node)
 struct filter {
 	struct node *root;
 	uint32_t needs;
-	bool tests_mark;
 	struct arena arena;
 	VEC(regex_t *) regexes;
 	VEC(struct ip_index *) indexes;

@@ -75,7 +75,6 @@ int operand_mark(struct parser *parser, struct node *node, enum op op)
 	node->mark.value = (uint32_t)value;
 	node->mark.mask = (uint32_t)mask;
 	parser->filter->needs |= NEED_NETLINK;
-	parser->filter->tests_mark = true;
 	return 0;
 }
 

@@ -257,7 +257,6 @@ int operand_field(struct parser *parser, struct node *node, enum field_id id, en
 	node->field = (struct field_test){ .id = id, .op = node->inverse ? OP_EQ : op };
 	node->late = field->needs & NEEDS_LATE || id == F_event;
 	parser->filter->needs |= field->needs | (only_netlink_knows(id) ? NEED_NETLINK : 0);
-	parser->filter->tests_mark |= id == F_fwmark;
 	if (op_is_pattern(op))
 		return parse_pattern(parser, &node->field, text);
 	return type_is_text(fields[id]->type) ? parse_text(parser, &node->field, text)

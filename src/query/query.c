@@ -109,6 +109,33 @@ uint32_t filter_protos(const struct filter *filter)
 	return protos_of_tables(filter ? possible_tables(filter->root, false) : UINT32_MAX);
 }
 
+static bool tests_field(const struct node *node, enum field_id id)
+{
+	switch (node->kind) {
+	case NODE_AND:
+	case NODE_OR:
+		FOR_EACH_CHILD(child, node)
+		if (tests_field(child, id))
+			return true;
+		return false;
+	case NODE_DEVICE:
+		return id == F_dev;
+	case NODE_MARK:
+		return id == F_fwmark;
+	case NODE_CGROUP:
+		return id == F_cgroup;
+	case NODE_STATES:
+		return id == F_state;
+	default:
+		return node->kind == NODE_FIELD && node->field.id == id;
+	}
+}
+
+bool filter_tests(const struct filter *filter, enum field_id id)
+{
+	return filter && tests_field(filter->root, id);
+}
+
 static void choose_states(struct selection *selection, const struct parser *parser)
 {
 	const struct query_text *text = parser->text;
