@@ -58,6 +58,9 @@ install_data('completions/sockq.bash', rename: 'sockq',
 install_data('completions/_sockq', install_dir: get_option('zsh_completions'))
 install_data('completions/sockq.fish', install_dir: data / 'fish/vendor_completions.d')
 
+install_data('docs/sockq.schema.json')
+install_subdir('docs/examples', install_dir: data / 'doc/sockq')
+
 if get_option('ss_link')
   install_symlink('ss', pointing_to: 'sockq', install_dir: get_option('bindir'))
 endif

@@ -24,7 +24,8 @@ void scale_put_bytes(struct buf *out, double bytes)
 		{ "B", 1024 }, { "KiB", 1024 }, { "MiB", 1024 }, { "GiB", 1024 }, { "TiB", 0 },
 	};
 
-	if (bytes < 1024) {
+	/* Sizes such as an MSS are known by their digits. */
+	if (bytes < 10000) {
 		BUF_FMT(out, fmt_fixed, bytes, 0);
 		buf_putc(out, 'B');
 	} else {

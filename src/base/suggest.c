@@ -45,7 +45,11 @@ void suggest_consider(struct suggestion *suggestion, struct str spelling, const 
 	size_t distance = edit_distance(typed, spelling);
 	size_t longer = MAX(typed.len, spelling.len);
 
-	if (distance * 2 <= longer && (!suggestion->best || distance < suggestion->distance)) {
+	if (distance * 2 > longer)
+		return;
+	/* On a tie the longer word wins, since letters are more often left out than mistaken. */
+	distance = distance * (LONGEST_WORD + 1) + LONGEST_WORD - spelling.len;
+	if (!suggestion->best || distance < suggestion->distance) {
 		suggestion->best = answer;
 		suggestion->distance = distance;
 	}

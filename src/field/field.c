@@ -29,6 +29,13 @@ static struct value cell_value(enum field_id id, const struct row *row)
 	return VALUE_ABSENT;
 }
 
+/* A listener gets a whole tcp_info, of which the kernel fills only a few members. */
+static bool is_unfilled(enum field_id id, const struct sock *sock)
+{
+	return sock->state == STATE_LISTEN && fields[id]->from.part == PART_TCP_INFO &&
+	       id != F_unacked && id != F_sacked;
+}
+
 struct value field_get(enum field_id id, const struct row *row)
 {
 	const struct field *field = fields[id];
@@ -46,7 +53,8 @@ struct value field_get(enum field_id id, const struct row *row)
 
 		return holders.count ? field->of_holder(row, holders.items) : VALUE_ABSENT;
 	}
-	if (!place_read(&field->from, &row->sock, &number))
+	if (!place_read(&field->from, &row->sock, &number) ||
+	    (!number && is_unfilled(id, &row->sock)))
 		return VALUE_ABSENT;
 	if (field->from.scale)
 		number *= field->from.scale;

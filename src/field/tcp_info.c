@@ -40,16 +40,11 @@ static struct value once_measured(const struct sock *sock, uint64_t number)
 	return TCP_U32(sock, rtt) ? value_of_u64(number) : VALUE_ABSENT;
 }
 
-static struct value least_rtt(const struct sock *sock, uint64_t number)
-{
-	return sock->state == STATE_LISTEN ? VALUE_ABSENT : unless_all_ones(sock, number);
-}
-
 static struct value after_handshake(const struct sock *sock, uint64_t number)
 {
 	bool never_connected = sock->state == STATE_CLOSE && !TCP_U32(sock, rtt);
 
-	if (sock->state == STATE_SYN_SENT || sock->state == STATE_LISTEN || never_connected)
+	if (sock->state == STATE_SYN_SENT || never_connected)
 		return VALUE_ABSENT;
 	return value_of_u64(number);
 }

@@ -125,7 +125,7 @@ static void escaping_keeps_only_harmless_text(void **state)
 
 static void scaled_numbers_never_need_an_exponent(void **state)
 {
-	ASSERT_PUTS("1023B", scale_put_bytes, 1023);
+	ASSERT_PUTS("1448B", scale_put_bytes, 1448);
 	ASSERT_PUTS("97.2KiB", scale_put_bytes, 99488);
 	ASSERT_PUTS("0.977MiB", scale_put_bytes, 1024000);
 	ASSERT_PUTS("1Mbps", scale_put_bit_rate, 124999);
@@ -144,6 +144,12 @@ static void only_near_words_are_suggested(void **state)
 	suggest_consider(&far, BYTES("cwnd"), "cwnd");
 	assert_string_equal(swapped.best, "cwnd");
 	assert_null(far.best);
+
+	struct suggestion tied = { .typed = BYTES("proces") };
+
+	suggest_consider(&tied, BYTES("probes"), "probes");
+	suggest_consider(&tied, BYTES("process"), "process");
+	assert_string_equal(tied.best, "process");
 }
 
 int main(void)
