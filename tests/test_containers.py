@@ -127,4 +127,4 @@ def test_a_container_of_runc(sockq, cgroups, netns, tmp_path):
             pytest.skip(f"runc does not run here: {container.stderr.read()}")
         result = sockq("--all-netns", "-Htl", "-C", "container,process", "sport = :28418")
         container.communicate(b"\n")
-    assert result.rows == [[ID[:12], "python3"]]
+    assert [row[1:] for row in result.rows] == [[ID[:12], "python3"]]

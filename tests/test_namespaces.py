@@ -41,7 +41,7 @@ def test_n_takes_a_name_a_pid_a_path_or_an_inode(sockq, new_netns, sockets, hold
 
 
 @pytest.mark.parametrize("spec, reason", [
-    ("nowhere", "No such file"), ("99999999", "nor a process"), ("", "needs"),
+    ("nowhere", "No such file"), ("99999999", "nor a process"),
     ("/etc/passwd", "not a network namespace"), ("/proc/self/ns/uts", "not a network namespace")])
 def test_n_says_what_is_wrong(sockq, netns, spec, reason):
     result = sockq("-t", "-N", spec, status=1)

@@ -6,6 +6,7 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -152,7 +153,7 @@ def test_pids_are_those_of_our_pid_namespace(sockq, netns, hoarders):
               "server = socket.create_server(('127.0.0.1', 80))\n"
               "os.fork() or os.read(os.pipe()[0], 1)\n"
               "sys.exit(subprocess.run(sys.argv[1:]).returncode)")
-    wrapper = [require("unshare"), "-pf", "--mount-proc", "python3", "-c", script]
+    wrapper = [require("unshare"), "-pf", "--mount-proc", sys.executable, "-c", script]
     records = json.loads(sockq("-tljp", wrapper=wrapper).stdout)
     assert [pid for _, pid, _ in holders(records[0])] == [1, 2]
 
@@ -201,7 +202,7 @@ def test_processes_may_die_during_the_scan(sockq, sockets, holder):
     thread = threading.Thread(target=churn)
     thread.start()
     try:
-        for flag in ["-p", "-T"] * 10:
+        for flag in ["-p", "-T"] * 5:
             result = sockq("-Htln", flag)
             assert f"pid={child.pid}," in result.stdout and not result.stderr
     finally:

@@ -75,8 +75,6 @@ int session_enter_netns(const char *spec, struct error *err)
 {
 	AUTO_BUF path = { 0 };
 
-	if (!*spec)
-		return error_invalid(err, "-N needs the name of a namespace, a pid or a path");
 	if (strchr(spec, '/'))
 		return enter_path(spec, spec, err);
 

@@ -56,8 +56,6 @@ static __always_inline __u32 visible_pid(struct task_struct *leader)
 	if (level < 0)
 		level = (int)BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_pid,
 					   level);
-	if (!level)
-		return (__u32)leader->tgid;
 
 	struct pid *ids = BPF_CORE_READ(leader, thread_pid);
 

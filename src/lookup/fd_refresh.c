@@ -96,7 +96,7 @@ static void sweep(struct fd_refresh *refresh, struct fd_table *table, int direct
 static void compare_counts(const struct fd_refresh *refresh, struct fd_table *table)
 {
 	bool before = table->miscounted;
-	uint32_t count =
+	int64_t count =
 		refresh->scanner->kind == PROC_COUNTED ? fd_table_count(table) : table->open;
 
 	table->miscounted = count != table->open;

@@ -21,6 +21,8 @@ enum {
 	ITERATOR_WORTH = 14000,
 	ITERATOR_SPEED_UP = 5,
 	DIRENTS_SIZE = 16 << 10,
+	/* In /proc/PID/fd a position is the descriptor's number, after "." and "..". */
+	FIRST_POSITION = 2,
 	FD_NUMBER_MAX = 1 << 30,
 	BREATH_NSEC = 4000000,
 };
@@ -64,7 +66,7 @@ bool fd_scanner_init(struct fd_scanner *scanner)
 			       : 1;
 
 	scanner->own_pids = *self && pid == (uint32_t)getpid();
-	scanner->kind = fd_table_count(&(struct fd_table){ .pid = pid, .read_through = pid })
+	scanner->kind = fd_table_count(&(struct fd_table){ .pid = pid, .read_through = pid }) > 0
 				? PROC_COUNTED
 				: PROC_PLAIN;
 	return true;
@@ -85,9 +87,8 @@ static int read_listed(struct job *job, int directory, const struct breather *br
 	_Alignas(struct dirent64) char entries[DIRENTS_SIZE];
 	int result = 0;
 
-	/* In /proc a position is the descriptor's number, after "." and "..". */
 	if (job->to)
-		lseek(directory, (off_t)job->to + 2, SEEK_SET);
+		lseek(directory, (off_t)job->to + FIRST_POSITION, SEEK_SET);
 	for (ssize_t len; !result && (len = getdents64(directory, entries, sizeof(entries))) > 0;) {
 		for (ssize_t at = 0; !result && at < len;) {
 			const struct dirent64 *entry = (const void *)(entries + at);
@@ -180,35 +181,40 @@ static uint32_t guess_count(const struct fd_table *table)
 	return slots > JOB_SIZE ? (uint32_t)(slots / 2) : 0;
 }
 
-static bool has_descriptors(const struct fd_table *table)
+static bool lists_nothing(const struct fd_table *table)
 {
-	_Alignas(struct dirent64) char entries[256];
+	_Alignas(struct dirent64) char entries[64];
 	AUTO_CLOSE int directory = fd_table_open(table);
 
-	return directory >= 0 && lseek(directory, 2, SEEK_SET) > 0 &&
-	       getdents64(directory, entries, sizeof(entries)) > 0;
+	return directory >= 0 && lseek(directory, FIRST_POSITION, SEEK_SET) > 0 &&
+	       getdents64(directory, entries, sizeof(entries)) == 0;
 }
 
-/* How many descriptors to expect, or -1 for surely none. */
+/* How many descriptors to expect, or -1 for surely none. A failure will show when they are read. */
+static int64_t expected_count(const struct fd_scanner *scanner, const struct fd_table *table)
+{
+	if (scanner->kind == PROC_PLAIN)
+		return lists_nothing(table) ? -1 : (int64_t)guess_count(table);
+
+	int64_t count = fd_table_count(table);
+
+	return count ? MAX(count, 0) : -1;
+}
+
+/* The same, having chosen the thread to read through. */
 static int64_t size_up(const struct fd_scanner *scanner, struct fd_table *table)
 {
 	table->read_through = table->tid;
 	if (scanner->kind == PROC_COPY || table->shared)
 		return 0;
 
-	bool counted = scanner->kind == PROC_COUNTED;
-	uint32_t count = counted ? fd_table_count(table) : guess_count(table);
+	int64_t count = expected_count(scanner, table);
 
-	if (count || (!counted && (scanner->threads || has_descriptors(table))))
+	if (count >= 0 || scanner->threads)
 		return count;
-	if (scanner->threads)
-		return -1;
 	/* A main thread that has exited has no descriptors, while its process may. */
 	table->read_through = task_other_thread(table->pid);
-	if (!counted)
-		return guess_count(table);
-	count = table->read_through == table->pid ? 0 : fd_table_count(table);
-	return count ? (int64_t)count : -1;
+	return table->read_through == table->pid ? -1 : expected_count(scanner, table);
 }
 
 static void plan_jobs(struct scan *scan, struct fd_table *table)

@@ -35,14 +35,14 @@ int fd_table_open(const struct fd_table *table)
 	return fd < 0 ? -errno : fd;
 }
 
-uint32_t fd_table_count(const struct fd_table *table)
+int64_t fd_table_count(const struct fd_table *table)
 {
 	char path[PATH_MAX];
 	struct stat status;
 
 	if (stat(task_path(path, table->pid, table->read_through, "fd"), &status) < 0)
-		return 0;
-	return (uint32_t)status.st_size;
+		return -errno;
+	return status.st_size;
 }
 
 /* Not fstatat(), which follows the link and can hang on a file of a dead NFS server. */

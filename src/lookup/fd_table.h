@@ -50,8 +50,8 @@ void fd_table_clear(struct fd_table *table);
 
 /* Opens its directory in /proc. Returns the descriptor or -errno. */
 int fd_table_open(const struct fd_table *table);
-/* How many descriptors the kernel counts. Always 0 before Linux 6.2. */
-uint32_t fd_table_count(const struct fd_table *table);
+/* How many descriptors the kernel counts, or -errno. Always 0 before Linux 6.2. */
+int64_t fd_table_count(const struct fd_table *table);
 
 /* Reads a descriptor in that directory. A closed one is no failure. */
 int fd_read_target(int directory, uint32_t fd, uint32_t *target);
