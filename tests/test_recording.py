@@ -253,7 +253,7 @@ def test_the_remote_live_view(sockq, sockets):
 
 def test_progress_on_a_terminal_and_no_binary(sockq, sockets, path):
     sockets.listen(8080)
-    shown = sockq.terminal("--record", path, "-c3", "-I10ms").wait().text
+    shown = sockq.terminal("--record", path, "-c3", "-I10ms").wait().text.split("\n")[-1]
     assert re.fullmatch(r"recorded 0:00:\d\d, 3 samples, 1 socket, \S+B", shown)
     assert "terminal" in sockq.terminal("--record", "-").wait(1).text
     assert "terminal" in sockq.terminal("--replay", "-").wait(1).text
@@ -324,7 +324,7 @@ def test_what_cannot_be_played_is_refused_with_the_reason(sockq, path, piped):
 
     huge = data[32:68] + struct.pack("<I", 2**32 - 1) + data[72:80]
     for content, reason in (
-            (b"", "empty"), (b"State Recv-Q\n" * 9, "not a sockq recording"), (data[:20], "cut off"),
+            (b"", "empty"), (b"State\n" * 9, "not a sockq recording"), (data[:20], "cut off"),
             (data[:100], "no whole sample"), (preamble_with(8, b"\2"), "version 2.*newer sockq"),
             (preamble_with(10, b"x"), "byte order"), (preamble_with(11, b"\7"), "newer sockq"),
             (data[:15] + b"\0\0\0" + data[18:], "header is damaged"),
@@ -335,3 +335,27 @@ def test_what_cannot_be_played_is_refused_with_the_reason(sockq, path, piped):
 def test_a_missing_file_or_a_directory(sockq, path):
     assert "No such file" in sockq("--replay", path, status=1).stderr
     assert "directory" in sockq("--replay", path.parent, status=1).stderr
+
+
+def test_host_names_are_those_that_the_recorder_saw(sockq, sockets, mounts, path):
+    sockets.listen(8080, "127.0.0.7")
+    mounts.replace("/etc/hosts", "127.0.0.7 then.example\n")
+    sockq("--record", path, "-tr", "-c1")
+    mounts.replace("/etc/hosts", "127.0.0.7 now.example\n")
+    assert "then.example" in sockq("--replay", path, "-tlr").stdout
+
+
+def test_rows_of_other_namespaces_keep_their_labels(sockq, sockets, new_netns, path):
+    for name in "red", "blue":
+        with new_netns(name).entered():
+            sockets.listen(8080)
+    wanted = "-Htln", "netns ~ ^(red|blue)$", "--sort=netns"
+    sockq("--record", path, "--all-netns", "-t", "-c1", wanted[1])
+    replayed = sockq("--replay", path, *wanted).rows
+    assert replayed == sockq("--all-netns", *wanted).rows and len(replayed) == 2
+
+
+def test_an_excerpt_has_the_same_rows(sockq, path):
+    show = "-Wa", "--json", "-C", "time,cookie,tcp_info,queues,process,exe,user"
+    sockq("--replay", VERSION_1, "--at=+1s", "-c3", "--record", path)
+    assert sockq("--replay", path, *show).lines == sockq("--replay", VERSION_1, *show).lines[2:5]

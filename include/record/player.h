@@ -14,8 +14,8 @@ void player_free(struct player *player);
 bool player_seek(struct player *player, uint64_t number);
 /* Goes to the next sound sample. False if the tape holds none up to the number `limit`. */
 bool player_step(struct player *player, uint64_t limit);
-/* Tells of bytes after the last whole sample, for a tape that will not grow. */
-void player_check_end(struct player *player);
+/* Tells of bytes before the first or after the last whole sample, for a tape that will not grow. */
+void player_check_ends(struct player *player);
 
 /* Of the sample that it is at; number 0 if there is none. */
 struct mark player_mark(const struct player *player);
@@ -23,8 +23,13 @@ const struct about *player_about(const struct player *player);
 /* Freeing it frees the player. Any move of the player ends its answers. */
 struct host *player_host(struct player *player);
 
-/* Emits the sample's records of these origins (bits) and tables (bits), in their order. */
-int player_emit(struct player *player, uint32_t origins, uint32_t tables, batch_fn *emit,
-		void *context, struct error *err);
+struct emission {
+	uint32_t origins, tables; /* bits */
+	bool ordered;		  /* as a listing is, rather than as the recorder met them */
+	batch_fn *emit;
+	void *context;
+};
+
+int player_emit(struct player *player, const struct emission *emission, struct error *err);
 /* Of a socket that the sample's dump lacks. */
 enum presence player_presence(struct player *player, const struct sock *sock);

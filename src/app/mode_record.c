@@ -9,7 +9,8 @@ int events_run(struct session *session, struct sink *sink, struct error *err);
 #include "replay.h"
 
 enum {
-	PROGRESS_MSEC = 200
+	PROGRESS_MSEC = 200,
+	EVENTS_PER_FRAME = 100000,
 };
 
 struct recording_run {
@@ -101,16 +102,6 @@ static struct moment trace_time(const struct recording_run *run)
 			       : clock_now();
 }
 
-static int save_event(struct sink *sink, const struct row *row, struct error *err)
-{
-	struct recording_run *run = CONTAINER_OF(sink, struct recording_run, sink);
-
-	if (!run->waiting++)
-		run->frame_time = trace_time(run);
-	encoder_add_event(run->recorder.encoder, &row->sock, run->frame_time);
-	return 0;
-}
-
 static int save_events(struct sink *sink, int64_t time, struct error *err)
 {
 	struct recording_run *run = CONTAINER_OF(sink, struct recording_run, sink);
@@ -127,6 +118,16 @@ static int save_events(struct sink *sink, int64_t time, struct error *err)
 	if (!result)
 		note_progress(run, run->frame_time, run->events, "event");
 	return result;
+}
+
+static int save_event(struct sink *sink, const struct row *row, struct error *err)
+{
+	struct recording_run *run = CONTAINER_OF(sink, struct recording_run, sink);
+
+	if (!run->waiting++)
+		run->frame_time = trace_time(run);
+	encoder_add_event(run->recorder.encoder, &row->sock, run->frame_time);
+	return run->waiting < EVENTS_PER_FRAME ? 0 : save_events(sink, row->time, err);
 }
 
 static int record_trace(struct recording_run *run, struct session *session, struct error *err)

@@ -40,9 +40,11 @@ static int playback_dump(struct source *source, const struct request *request, b
 			 void *context, struct error *err)
 {
 	uint32_t closes = request->needs & (NEED_CLOSES | NEED_VERDICT) ? BIT(ORIGIN_CLOSED) : 0;
+	struct emission emission = { ORIGINS_SAMPLED | closes,
+				     tables_of_protos(request->selection.protos), request->ordered,
+				     emit, context };
 
-	return player_emit(playback_of(source)->player, ORIGINS_SAMPLED | closes,
-			   tables_of_protos(request->selection.protos), emit, context, err);
+	return player_emit(playback_of(source)->player, &emission, err);
 }
 
 static int playback_find(struct source *source, const struct request *request,
@@ -153,7 +155,7 @@ static int replay_advance(struct source *source, struct moment *time, struct err
 		if (result && result != -EINTR)
 			return result;
 		if (!recording->arriving)
-			player_check_end(replay->playback.player);
+			player_check_ends(replay->playback.player);
 	}
 	return 1;
 }
@@ -194,17 +196,13 @@ static int replay_dump(struct source *source, const struct request *request, bat
 	struct replay *replay = replay_of_source(source);
 	const struct options *options = replay->session->options;
 	struct player *player = replay->playback.player;
-	uint32_t tables = tables_of_protos(request->selection.protos);
 	struct kind_filter filter = { options->trace_kinds, emit, context };
+	struct emission emission = { BIT(ORIGIN_TRACE), tables_of_protos(request->selection.protos),
+				     false, emit_wanted_kinds, &filter };
 
-	if (options->events)
-		return player_emit(player, BIT(ORIGIN_CLOSED), tables, emit, context, err);
 	if (replay->recording.tape.preamble.content != CONTENT_TRACE)
 		return playback_dump(source, request, emit, context, err);
-	if (options->trace)
-		return player_emit(player, BIT(ORIGIN_TRACE), tables, emit_wanted_kinds, &filter,
-				   err);
-	return player_emit(player, BIT(ORIGIN_TRACE), tables, emit, context, err);
+	return player_emit(player, &emission, err);
 }
 
 static void replay_free(struct source *source)
@@ -227,13 +225,13 @@ static int find_start(struct replay *replay, const struct when *when, struct err
 		     : replay->pace == PACE_ONCE))
 		result = recording_receive(recording, err);
 	if (!result && !recording->arriving)
-		player_check_end(replay->playback.player);
+		player_check_ends(replay->playback.player);
 	if (!result && when)
 		result = when_find(when, recording->first, tape, &replay->at, err);
 	if (result)
 		return result;
 
-	/* The host must answer before the first advance: a filter may name a device. */
+	/* The session must know how the recording was made before its first advance. */
 	uint64_t number = when || replay->pace != PACE_ONCE ? replay->at.number : UINT64_MAX;
 
 	replay->playback.placed = player_seek(replay->playback.player, number);

@@ -90,7 +90,7 @@ int timeline_receive(struct timeline *timeline, struct error *err)
 	int result = recording_receive(&timeline->replay->recording, err);
 
 	if (!result && !timeline->replay->recording.arriving)
-		player_check_end(timeline->replay->playback.player);
+		player_check_ends(timeline->replay->playback.player);
 	return result == -EINTR ? 0 : result;
 }
 

@@ -6,7 +6,7 @@
 #include "base/scale.h"
 
 enum {
-	TEXT_LIMIT = 1200,
+	TEXT_LIMIT = 2000, /* bytes of the page */
 	/* The drawing, in tenths of a pixel so that coordinates are whole numbers */
 	WIDTH = 3400,
 	HEIGHT = 1560,
@@ -23,14 +23,19 @@ void html_put(struct buf *out, struct str text)
 {
 	AUTO_BUF plain = { 0 };
 
-	escape_text(&plain, (struct str){ text.ptr, MIN(text.len, TEXT_LIMIT) }, 0);
-	for (size_t i = 0; i < plain.len; i++) {
+	escape_text(&plain, text, 0);
+	for (size_t i = 0, start = out->len; i < plain.len; i++) {
+		bool within_character = (plain.data[i] & 0xc0) == 0x80;
+
+		if (out->len - start >= TEXT_LIMIT && !within_character) {
+			buf_puts(out, "&hellip;");
+			break;
+		}
 		if (strchr("<>&\"'", plain.data[i]))
 			buf_printf(out, "&#%d;", plain.data[i]);
 		else
 			buf_putc(out, plain.data[i]);
 	}
-	buf_puts(out, text.len > TEXT_LIMIT ? "&hellip;" : "");
 }
 
 double time_axis_share(struct time_axis axis, int64_t time)

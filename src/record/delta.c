@@ -99,7 +99,7 @@ struct clocks {
 	size_t count;
 };
 
-static struct clocks find_clocks(const struct nlmsghdr *msg, enum table table)
+static struct clocks find_clocks(const struct nlmsghdr *msg, enum table table, struct str info)
 {
 	const struct inet_diag_msg *head = NLMSG_DATA(msg);
 	struct clocks clocks = { .count = 0 };
@@ -108,13 +108,7 @@ static struct clocks find_clocks(const struct nlmsghdr *msg, enum table table)
 		return clocks;
 	if (head->idiag_timer)
 		clocks.at[clocks.count++] = EXPIRES_AT;
-	if (head->idiag_state == STATE_LISTEN)
-		return clocks;
-
-	struct str attrs = { (const char *)msg + ATTRS_AT, msg->nlmsg_len - ATTRS_AT };
-	struct str info = attr_find(attrs, INET_DIAG_INFO);
-
-	if (info.len >= TCP_STATS_END(last_ack_recv)) {
+	if (head->idiag_state != STATE_LISTEN && info.len >= TCP_STATS_END(last_ack_recv)) {
 		size_t info_at = (size_t)(info.ptr - (const char *)msg);
 
 		clocks.at[clocks.count++] = info_at + offsetof(struct tcp_stats, last_data_sent);
@@ -143,7 +137,8 @@ enum idleness delta_idleness(const struct sock *before, const struct nlmsghdr *a
 {
 	const char *old = (const char *)before->msg;
 	const char *new = (const char *)after;
-	struct clocks clocks = find_clocks(after, before->table);
+	struct clocks clocks =
+		find_clocks(before->msg, before->table, sock_part(before, PART_TCP_INFO));
 	size_t from = BODY_OFFSET;
 
 	for (size_t i = 0; i < clocks.count; i++) {
@@ -162,7 +157,9 @@ enum idleness delta_idleness(const struct sock *before, const struct nlmsghdr *a
 
 void delta_tick(struct nlmsghdr *msg, enum table table, uint32_t tick)
 {
-	struct clocks clocks = find_clocks(msg, table);
+	size_t attrs_at = MIN(ATTRS_AT, msg->nlmsg_len);
+	struct str attrs = { (const char *)msg + attrs_at, msg->nlmsg_len - attrs_at };
+	struct clocks clocks = find_clocks(msg, table, attr_find(attrs, INET_DIAG_INFO));
 
 	for (size_t i = 0; i < clocks.count; i++)
 		add_to_word(msg, clocks.at[i], directed(clocks.at[i], tick));

@@ -202,9 +202,13 @@ static bool is_kept(struct encoder *encoder, const struct tracked *entry)
 
 static uint32_t hash_holders(struct holders holders)
 {
-	if (!holders.count)
-		return 0;
-	return (uint32_t)hash_bytes(0, holders.items, holders.count * sizeof(*holders.items)) | 1;
+	uint64_t hash = 0;
+
+	/* This runs for every socket, and hash_bytes() would take several times as long. */
+	for (const struct holder *at = holders.items; holders.count--; at++)
+		hash = hash * 31 + hash_u64(holder_key(at)) +
+		       hash_u64(load_u64(at->name) + at->tid) + hash_u64(~load_u64(at->name + 8));
+	return hash ? (uint32_t)hash | 1 : 0;
 }
 
 /* *known is the hash of the owners that the reader has for the record. */

@@ -24,7 +24,6 @@ struct player {
 	/* Made when first needed, for the frame at hand */
 	struct map by_inode, missed;
 	bool inodes_indexed, missed_indexed;
-	struct buf answer;
 };
 
 static void report_damage(struct player *player, uint64_t offset)
@@ -37,12 +36,15 @@ static void report_damage(struct player *player, uint64_t offset)
 	       player->name, offset, code ? ": " : "", code ? strerror(code) : "");
 }
 
-void player_check_end(struct player *player)
+void player_check_ends(struct player *player)
 {
 	struct tape *tape = player->tape;
 	uint64_t end = tape->last.mark.number ? frame_end(&tape->last) : tape->start;
+	struct frame frame;
 
-	for (struct frame frame; tape_next_frame(tape, end, &frame) && frame.offset == end;)
+	if (tape_next_frame(tape, tape->start, &frame) && frame.offset != tape->start)
+		report_damage(player, tape->start);
+	while (tape_next_frame(tape, end, &frame) && frame.offset == end)
 		end = frame_end(&frame);
 	if (end < tape->end)
 		notify(player->notifier, NOTICE_WARNING,
@@ -179,28 +181,84 @@ static bool is_known_kind(const struct record *record)
 	return record->table < TABLE_COUNT && record->origin <= ORIGIN_TRACE;
 }
 
-static int flush_batch(struct player *player, struct batch *batch, batch_fn *emit, void *context,
-		       struct error *err)
+static bool is_event(const struct record *record)
 {
-	batch->data = player->batch.data;
-	batch->len = player->batch.len;
-	player->batch.len = 0;
-	return batch->len ? emit(context, batch, err) : 0;
+	return record->origin == ORIGIN_CLOSED || record->origin == ORIGIN_TRACE;
 }
 
-int player_emit(struct player *player, uint32_t origins, uint32_t tables, batch_fn *emit,
-		void *context, struct error *err)
+/* By namespace and table; IPv4 before IPv6; listeners first. */
+static uint64_t listing_rank(const struct record *record, struct map *namespaces)
 {
-	struct batch batch = { 0 };
+	const struct inet_diag_msg *head = NLMSG_DATA(record->msg);
+	uint32_t fresh = (uint32_t)namespaces->len;
+	uint64_t rank = MIN(map_add(namespaces, record->netns, fresh), fresh) + 1;
+
+	rank = (rank * TABLE_COUNT + record->table) * 4;
+	if (BIT(record->table) & TABLES_INET)
+		rank += (head->idiag_family == AF_INET6) * 2U;
+	return rank + (record->table == TABLE_TCP && head->idiag_state != STATE_LISTEN);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	return (load_u64(a) > load_u64(b)) - (load_u64(a) < load_u64(b));
+}
+
+/* Each place is a rank, and below it the position of a record. */
+static size_t choose_records(const struct player *player, const struct emission *emission,
+			     uint64_t *places)
+{
+	struct map namespaces = { 0 };
+	bool sorted = true;
+	size_t count = 0;
 
 	for (size_t i = 0; i < player->decoder.records.len; i++) {
-		struct record *record = &player->decoder.records.items[i];
+		const struct record *record = &player->decoder.records.items[i];
+		uint64_t rank = 0;
 
-		if (record->missed || !is_known_kind(record) || !(origins & BIT(record->origin)) ||
-		    !(tables & BIT(record->table)))
+		if (record->missed || !is_known_kind(record) ||
+		    !(emission->origins & BIT(record->origin)) ||
+		    !(emission->tables & BIT(record->table)))
 			continue;
+		/* An event stays before the dump, or after it. */
+		if (emission->ordered && is_event(record))
+			rank = namespaces.len ? UINT32_MAX : 0;
+		else if (emission->ordered)
+			rank = listing_rank(record, &namespaces);
+		places[count] = rank << 32 | i;
+		sorted &= !count || places[count - 1] < places[count];
+		count++;
+	}
+	if (!sorted)
+		qsort(places, count, sizeof(*places), compare_places);
+	map_free(&namespaces);
+	return count;
+}
+
+static int flush_batch(struct player *player, struct batch batch, const struct emission *emission,
+		       struct error *err)
+{
+	batch.data = player->batch.data;
+	batch.len = player->batch.len;
+	player->batch.len = 0;
+	/* The rows of a sample all show its time. */
+	if (batch.origin == ORIGIN_DUMP || batch.origin == ORIGIN_PROC)
+		batch.time.wall = player->frame.mark.time.wall;
+	return batch.len ? emission->emit(emission->context, &batch, err) : 0;
+}
+
+int player_emit(struct player *player, const struct emission *emission, struct error *err)
+{
+	AUTO_FREE uint64_t *places =
+		mem_resize(NULL, player->decoder.records.len + 1, sizeof(*places));
+	size_t count = choose_records(player, emission, places);
+	struct batch batch = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct record *record = &player->decoder.records.items[(uint32_t)places[i]];
+
 		if (!belongs_in(&batch, record) || player->batch.len >= BATCH_SIZE) {
-			int result = flush_batch(player, &batch, emit, context, err);
+			int result = flush_batch(player, batch, emission, err);
 
 			if (result)
 				return result;
@@ -211,7 +269,7 @@ int player_emit(struct player *player, uint32_t origins, uint32_t tables, batch_
 
 		buf_put(&player->batch, msg, NLMSG_ALIGN(msg->nlmsg_len));
 	}
-	return flush_batch(player, &batch, emit, context, err);
+	return flush_batch(player, batch, emission, err);
 }
 
 static bool decode_record(struct record *record, struct sock *sock)
@@ -261,38 +319,13 @@ static struct holders player_holders(struct host *host, uint32_t inode)
 			      : (struct holders){ records[at].holders, records[at].holder_count };
 }
 
-/* The key of the recorded fact whose answer is the question's name. */
-static const char *answer_backwards(struct player *player, const struct question *question,
-				    enum fact kind)
-{
-	const struct facts *facts = &player->decoder.facts;
-
-	for (size_t i = 0; i < facts->list.len; i++) {
-		const struct known_fact *fact = &facts->list.items[i];
-
-		if (fact->question.fact != kind || fact->question.netns != question->netns ||
-		    !fact->answer || strcmp(fact->answer, question->name) != 0)
-			continue;
-		player->answer.len = 0;
-		buf_put_u64(&player->answer, fact->question.key);
-		return buf_cstr(&player->answer);
-	}
-	return NULL;
-}
-
 static const char *player_ask(struct host *host, const struct question *question)
 {
 	struct player *player = CONTAINER_OF(host, struct player, host);
 	const struct known_fact *fact = facts_find(&player->decoder.facts, question);
 
-	if (fact)
-		return fact->fleeting && fact->sample != player->decoder.sample ? NULL
-										: fact->answer;
-	if (question->fact == FACT_INTERFACE_INDEX)
-		return answer_backwards(player, question, FACT_INTERFACE_NAME);
-	if (question->fact == FACT_CGROUP_ID)
-		return answer_backwards(player, question, FACT_CGROUP_PATH);
-	return NULL;
+	return fact && (!fact->fleeting || fact->sample == player->decoder.sample) ? fact->answer
+										   : NULL;
 }
 
 static void free_host(struct host *host)
@@ -333,6 +366,5 @@ void player_free(struct player *player)
 	decoder_free(&player->decoder);
 	map_free(&player->by_inode);
 	map_free(&player->missed);
-	buf_free(&player->answer);
 	free(player);
 }

@@ -96,7 +96,14 @@ int when_parse(struct when *when, const char *text, struct error *err)
 
 	*when = (struct when){ .text = text };
 	if (*at == '+' || *at == '-') {
-		int result = quantity_parse(skip_blanks(at + 1), QUANTITY_SECONDS, &usec, err);
+		const char *amount = skip_blanks(at + 1);
+		size_t len = strlen(amount);
+
+		while (len && isspace((unsigned char)amount[len - 1]))
+			len--;
+
+		AUTO_FREE char *trimmed = mem_dup(amount, len);
+		int result = quantity_parse(trimmed, QUANTITY_SECONDS, &usec, err);
 
 		if (result)
 			return error_prefix(err, result, "bad time \"%s\"", text);

@@ -2,11 +2,6 @@
 
 #include "field/endpoint.h"
 
-enum {
-	/* Noted whether or not a socket is bound to them, so that a filter can name them. */
-	FIRST_INTERFACES = 16
-};
-
 static bool is_fleeting(enum fact fact)
 {
 	return fact == FACT_COUNTER || fact == FACT_PROCESS_DOING || fact == FACT_BLOCKED_IN;
@@ -60,6 +55,8 @@ static void witness_ask_ahead(struct host *host, const struct question *question
 
 	if (real->ask_ahead)
 		real->ask_ahead(real, questions, count);
+	for (size_t i = 0; i < count; i++)
+		witness_ask(host, &questions[i]);
 }
 
 /* What was asked since the last sample was written describes that one, not the next. */
@@ -145,8 +142,6 @@ void witness_start_afresh(struct witness *witness)
 	study_once(witness, FACT_KERNEL, 0, 0);
 	study_once(witness, FACT_HIDDEN_PROCESSES, 0, 0);
 	study_once(witness, FACT_NETNS_NAME, 0, 0);
-	for (unsigned index = 1; index <= FIRST_INTERFACES; index++)
-		study_once(witness, FACT_INTERFACE_NAME, 0, index);
 }
 
 static void study_cgroup(struct witness *witness, uint64_t id)

@@ -51,7 +51,9 @@ static void take_sample(struct run *run, struct player *player)
 	struct error err;
 
 	tracker_begin(tracker, player_mark(player).time);
-	player_emit(player, UINT32_MAX, UINT32_MAX, take, run, &err);
+	player_emit(player,
+		    &(struct emission){ UINT32_MAX, UINT32_MAX, tracker->sample % 2, take, run },
+		    &err);
 	TRACKER_FOR_EACH(entry, tracker)
 		tracker_settle(tracker, entry,
 			       player_presence(player, &entry->row.sock) == PRESENCE_GONE);
@@ -102,7 +104,7 @@ static void play(struct tape *tape)
 	while (player_step(player, UINT64_MAX))
 		take_sample(run, player);
 	conclude(run);
-	player_check_end(player);
+	player_check_ends(player);
 	for (uint64_t back = 0; back < 3; back++)
 		player_seek(player, tape->last.mark.number - back);
 	chronicle_free(&run->chronicle);

@@ -266,7 +266,11 @@ static void follow(struct tracker *tracker, struct player *player)
 
 	tracker->host = player_host(player);
 	tracker_begin(tracker, player_mark(player).time);
-	assert_int_equal(player_emit(player, UINT32_MAX, UINT32_MAX, track, tracker, &err), 0);
+	assert_int_equal(
+		player_emit(player,
+			    &(struct emission){ UINT32_MAX, UINT32_MAX, false, track, tracker },
+			    &err),
+		0);
 	TRACKER_FOR_EACH(entry, tracker)
 		tracker_settle(tracker, entry,
 			       player_presence(player, &entry->row.sock) == PRESENCE_GONE);
@@ -322,7 +326,7 @@ static int play_through(struct world *world, struct str bytes)
 	if (playing.player) {
 		uint64_t last = player_mark(playing.player).number;
 
-		player_check_end(playing.player);
+		player_check_ends(playing.player);
 		assert_int_equal(player_seek(playing.player, 0), count > 0);
 		assert_int_equal(player_seek(playing.player, UINT64_MAX), count > 0);
 		if (count)
@@ -499,7 +503,8 @@ static void md5_keys_stay_out(void **state)
 
 	play(&playing, world, buf_str(&world->file));
 	while (player_step(playing.player, UINT64_MAX))
-		player_emit(playing.player, UINT32_MAX, UINT32_MAX, refuse_keys, &keys,
+		player_emit(playing.player,
+			    &(struct emission){ UINT32_MAX, UINT32_MAX, false, refuse_keys, &keys },
 			    &playing.err);
 	assert_true(keys > 20);
 	stop(&playing);
