@@ -95,17 +95,17 @@ def made_up(sockq, tmp_path):
     path = tmp_path / "dump"
     path.write_bytes(diag.dump(
         diag.inet("10.0.0.1", 80, state=diag.LISTEN, send_q=4096),
-        diag.inet("10.0.0.1", 80, "10.0.0.2", 5000, recv_q=2048,
+        diag.inet("10.0.0.1", 80, "10.0.0.2", 5000, recv_q=20480,
                   attrs=[diag.tcp_info(104, rtt=1500)])))
     return lambda *args, **more: sockq("-ta", *args, env={"TCPDIAG_FILE": path}, **more)
 
 
 @pytest.mark.parametrize("args, expected", [
     ("", "state   send_q  recv_q    rtt\nLISTEN    4096       0      -\n"
-         "ESTAB       0B    2KiB  1.5ms\n"),
-    ("-Hn", "LISTEN  4096     0     -\nESTAB      0  2048  1500\n"),
-    ("--format csv", "state,send_q,recv_q,rtt\nLISTEN,4096,0,\nESTAB,0,2048,1500\n"),
-    ("--format tsv -H", "LISTEN\t4096\t0\t\nESTAB\t0\t2048\t1500\n"),
+         "ESTAB       0B   20KiB  1.5ms\n"),
+    ("-Hn", "LISTEN  4096      0     -\nESTAB      0  20480  1500\n"),
+    ("--format csv", "state,send_q,recv_q,rtt\nLISTEN,4096,0,\nESTAB,0,20480,1500\n"),
+    ("--format tsv -H", "LISTEN\t4096\t0\t\nESTAB\t0\t20480\t1500\n"),
     ("--format jsonl --top 1", '{"state":"LISTEN","send_q":4096,"recv_q":0,"rtt":null}\n'),
     ("-j sport = :1", "[]\n"),
     ("--format csv sport = :1", "state,send_q,recv_q,rtt\n"),
@@ -147,6 +147,15 @@ def test_default_fields_follow_the_flags(sockq, netns, flag, field):
     plain = set(sockq("-t", "--format=csv").lines[0].split(","))
     more = set(sockq("-t", "--format=csv", flag).lines[0].split(","))
     assert {"state", "src", "dport", "recv_q", "cookie"} <= plain < more and field in more - plain
+
+
+def test_rows_of_all_namespaces_are_labelled(sockq, sockets, new_netns):
+    with new_netns("blue").entered():
+        sockets.listen(4711)
+    select = "--all-netns", "-tl", "netns = blue"
+    assert sockq(*select, "--format=csv", "-Csport").lines == ["netns,sport", "blue,4711"]
+    assert 'sockq_sockets{netns="blue",proto="tcp",state="LISTEN"} 1' in \
+        sockq(*select, "--format=prometheus").lines
 
 
 def test_host_names(sockq, sockets, mounts):
@@ -210,7 +219,7 @@ def test_a_bad_word_is_named_and_nothing_is_printed(sockq, args, words):
 def test_a_full_disk_is_an_error(sockq, sockets, form):
     sockets.listen(80)
     with open("/dev/full", "wb") as full:
-        assert "space" in sockq("-tl", "-C", "sport", "--format", form, stdout=full, status=1).stderr
+        assert "space" in sockq("-tlCsport", "--format", form, stdout=full, status=1).stderr
 
 
 def test_list_fields_agrees_across_formats(sockq):

@@ -79,7 +79,8 @@ def test_hostile_labels(sockq, sockets):
 
 def test_the_service_writes_what_the_alerts_read(sockq, scenario, tmp_path):
     scenario("stopped-reader")
-    command = re.search("^ExecStart=(.*)", (EXAMPLES / "sockq-metrics.service").read_text(), re.M)[1]
+    unit = (EXAMPLES / "sockq-metrics.service").read_text()
+    command = re.search("^ExecStart=(.*)", unit, re.M)[1]
     (tmp_path / "sockq").symlink_to(sockq.path)
     subprocess.run(command, shell=True, check=True, env={
         "PATH": f"{tmp_path}:{os.environ['PATH']}", "TARGET": tmp_path / "sockq.prom"})

@@ -20,7 +20,7 @@ def records(text):
 
 
 @pytest.fixture
-def transfer(sockets, cleanup):
+def transfer(sockets):
     """Sends 2 MB a second to port 5201, where it is read at once."""
     client, server = sockets.connect(sockets.listen(5201))
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -35,8 +35,9 @@ def transfer(sockets, cleanup):
 
     thread = threading.Thread(target=pump)
     thread.start()
-    cleanup.callback(thread.join)
-    cleanup.callback(stop.set)
+    yield
+    stop.set()
+    thread.join()
 
 
 def test_rates_of_a_known_transfer(sockq, transfer):
@@ -61,8 +62,8 @@ def test_the_cwnd_log_plots_as_the_manual_says(sockq, transfer, tmp_path):
     (tmp_path / "cwnd.tsv").write_text(log.stop().stdout)
     script = re.search(r"```gnuplot\n(.*?)```", (PROJECT / "docs/output.md").read_text(), re.S)[1]
     subprocess.run([gnuplot], input=script, text=True, cwd=tmp_path, check=True)
-    assert re.search(r"<title>cwnd</title>.*?( L[\d.,]+\s*){4}", (tmp_path / "cwnd.svg").read_text(),
-                     re.S)
+    plot = (tmp_path / "cwnd.svg").read_text()
+    assert re.search(r"<title>cwnd</title>.*?( L[\d.,]+\s*){4}", plot, re.S)
 
 
 def test_ticks_do_not_drift(sockq, sockets):
@@ -115,7 +116,8 @@ class Changes:
     def expect(self, *rows):
         self.expected += rows
         self.run.wait_for(lambda text: text.count("\n") > len(self.expected))
-        assert [line.partition(",")[2] for line in self.run.stdout.splitlines()[1:]] == self.expected
+        lines = self.run.stdout.splitlines()[1:]
+        assert [line.partition(",")[2] for line in lines] == self.expected
 
 
 def test_changes(sockq, sockets):
@@ -200,6 +202,20 @@ def test_a_real_reused_address_pair_closes_and_opens(sockq, sockets):
     sockets.connect(listener, port)
     changes.run.process.send_signal(signal.SIGCONT)
     changes.run.wait_for(lambda text: f"{port},closed" in text and f"{port},opened" in text)
+
+
+def test_events_are_added_up_over_the_whole_run(sockq, sockets):
+    def subscribers():
+        with open("/proc/thread-self/net/netlink") as table:
+            return [line for line in table if re.match(r"\S+ +4 +\d+ +0*[1-9a-f]", line)]
+
+    listener = sockets.listen(80)
+    run = sockq.start("-HtnE", "-c3", "--group-by=sport", "-Cevent", "sport = :80")
+    wait_until(subscribers, "the subscription")
+    for _ in range(3):
+        for end in sockets.connect(listener):
+            end.close()
+    assert run.wait().rows == [["80", "3", "closed"]]
 
 
 def sleeping(run):

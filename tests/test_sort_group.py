@@ -25,8 +25,9 @@ def crowd(sockq, tmp_path):
     def one():
         dst = rng.choice(["10.0.0.{}", "::ffff:10.0.0.{}", "2001:db8::{}", "2001:db8:{}::1"])
         name = rng.choice(["", "cubic", "abcdefg", "abcdefgh"]) + "a" * rng.randrange(9)
-        attrs = [diag.tcp_info(rtt=rng.randrange(50) ** 4), diag.congestion(name + rng.choice("ab")),
-                 diag.skmem(rmem=rng.randrange(8), rcvbuf=8)]
+        attrs = [diag.tcp_info(rtt=rng.randrange(50) ** 4),
+                 diag.skmem(rmem=rng.randrange(8), rcvbuf=8),
+                 diag.congestion(name + rng.choice("ab"))]
         return diag.inet("::1" if ":" in dst else "10.0.0.1", 80, dst.format(rng.randrange(1, 30)),
                          rng.randrange(1, 65536), state=rng.randrange(1, 10),
                          recv_q=rng.choice([0, 0, 5, 2**32 - 1]), attrs=attrs[:rng.randrange(6)])

@@ -1,9 +1,11 @@
 #include "column.h"
 
-static bool is_plain_number(const struct field *field)
+static bool is_sent_as_is(const struct field *field)
 {
-	return !field->get && !field->of_holder && !field->refine && !field->from.scale &&
-	       field->type != TYPE_BOOL && field->type < TYPE_TIME;
+	const struct place *from = &field->from;
+
+	return !field->get && !field->of_holder && !field->refine && from->size >= 4 &&
+	       !from->scale && !from->bits && !from->tables && from->part != PART_ATTRS;
 }
 
 void columns_prepare(struct columns *columns, const struct layout *layout)
@@ -17,7 +19,10 @@ void columns_prepare(struct columns *columns, const struct layout *layout)
 			.type = field->type,
 			.named = item->named,
 			.resolved = layout->resolve && field->type == TYPE_ADDRESS,
-			.place = is_plain_number(field) ? field->from : (struct place){ 0 },
+			.is_integer = field->type < TYPE_TIME && field->type != TYPE_BOOL,
+			.part = field->from.part,
+			.offset = field->from.offset,
+			.end = is_sent_as_is(field) ? field->from.offset + field->from.size : 0,
 		};
 	}
 }

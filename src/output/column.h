@@ -8,8 +8,10 @@ struct column {
 	enum type type;
 	bool named;
 	bool resolved;
-	/* A copy of the field's place if the number there is all there is to it; else its size is 0. */
-	struct place place;
+	bool is_integer; /* JSON and CSV print value.u as it is */
+	/* Where the value is 32 or 64 bits of a part, just as the kernel sent it; else end is 0. */
+	uint8_t part;
+	uint16_t offset, end;
 };
 
 struct columns {
@@ -26,8 +28,29 @@ struct shown {
 
 struct shown column_get(const struct column *column, const struct row *row);
 
-/* Whether place_read() with a column's place gives what column_get() would, which is slower. */
 static inline bool row_is_as_sent(const struct row *row)
 {
 	return !row->cells && row->sock.origin != ORIGIN_TRACE;
+}
+
+/* The fast way to read an integer column; as_sent is row_is_as_sent(). False if it is absent. */
+static inline bool column_read(const struct column *column, const struct row *row, bool as_sent,
+			       uint64_t *number)
+{
+	if (!as_sent || !column->end) {
+		struct value value = field_get(column->id, row);
+
+		*number = value.u;
+		return value.present;
+	}
+
+	struct span part = row->sock.parts[column->part];
+
+	if (!part.offset || part.len < column->end)
+		return false;
+
+	const char *at = (const char *)row->sock.msg + part.offset + column->offset;
+
+	*number = column->end - column->offset == 4 ? load_u32(at) : load_u64(at);
+	return true;
 }

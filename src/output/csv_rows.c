@@ -44,11 +44,11 @@ static int csv_add(struct sink *sink, const struct row *row, struct error *err)
 		const struct column *column = &csv->columns.items[i];
 		uint64_t number;
 
-		if (!as_sent || !column->place.size) {
+		if (!column->is_integer) {
 			struct shown shown = column_get(column, row);
 
 			csv_put_value(out, shown.type, shown.value, csv->separator);
-		} else if (place_read(&column->place, &row->sock, &number)) {
+		} else if (column_read(column, row, as_sent, &number)) {
 			buf_put_u64(out, number);
 		}
 		/* CSV readers skip an empty line. */

@@ -86,18 +86,15 @@ void json_put_value(struct buf *out, enum type type, struct value value)
 	put_value(out, type, value);
 }
 
-static void put_key(struct buf *out, const char *key, const char *suffix)
-{
-	json_separate(out);
-	buf_putc(out, '"');
-	buf_puts(out, key);
-	buf_puts(out, suffix);
-	buf_puts(out, "\":");
-}
-
 void json_put_key(struct buf *out, const char *key)
 {
-	put_key(out, key, "");
+	json_separate(out);
+
+	size_t len = strlen(key);
+	char *at = buf_reserve(out, len + 3);
+
+	*at++ = '"';
+	buf_commit(out, mempcpy(mempcpy(at, key, len), "\":", 2));
 }
 
 void json_put_member(struct buf *out, const char *key, enum type type, struct value value)
@@ -105,8 +102,9 @@ void json_put_member(struct buf *out, const char *key, enum type type, struct va
 	json_put_key(out, key);
 	if (put_value(out, type, value))
 		return;
-	put_key(out, key, "_hex");
-	buf_putc(out, '"');
+	buf_puts(out, ",\"");
+	buf_puts(out, key);
+	buf_puts(out, "_hex\":\"");
 	for (size_t i = 0; i < value.text.len; i++)
 		exact_put_hex_byte(out, value.text.ptr[i]);
 	buf_putc(out, '"');
@@ -114,8 +112,7 @@ void json_put_member(struct buf *out, const char *key, enum type type, struct va
 
 void json_put_fields(struct buf *out, const struct row *row, const struct field_list *list)
 {
-	FIELD_LIST_FOR_EACH(item, list)
-	{
+	FIELD_LIST_FOR_EACH(item, list) {
 		struct value value = field_get(item->id, row);
 
 		if (value.present || item->named)

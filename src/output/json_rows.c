@@ -8,7 +8,8 @@ enum {
 	KEY_ROOM = 31
 };
 
-#define FIELD(name, ...) _Static_assert(sizeof("\"" #name "\":") <= KEY_ROOM, "the name is too long");
+#define FIELD(name, ...) \
+	_Static_assert(sizeof("\"" #name "\":") <= KEY_ROOM, "the name is too long");
 #include "field/all.def"
 #undef FIELD
 
@@ -47,45 +48,52 @@ static void put_processes(const struct json_rows *json, struct buf *out, const s
 	buf_putc(out, ']');
 }
 
-static inline char *put_key(struct buf *out, const struct key *key)
+static inline char *put_key(char *at, const struct key *key, const char *first)
 {
-	char *at = buf_reserve(out, 1 + sizeof(*key) + FMT_MAX);
-
 	*at = ',';
-	at += at[-1] != '{';
+	at += at != first;
 	memcpy(at, key, sizeof(*key));
 	return at + key->len;
 }
 
-static void put_member(struct buf *out, const struct column *column, const struct key *key,
-		       const struct row *row)
+/* Numbers are most of a row, so a run of them is written without going back to the buffer. */
+static size_t put_numbers(const struct json_rows *json, struct buf *out, const struct row *row,
+			  size_t from)
+{
+	const size_t count = json->columns.count;
+	const bool as_sent = row_is_as_sent(row);
+	char *at = buf_reserve(out, count * (1 + sizeof(struct key) + FMT_MAX));
+	const char *first = at[-1] == '{' ? at : NULL;
+
+	for (; from < count && json->columns.items[from].is_integer; from++) {
+		const struct column *column = &json->columns.items[from];
+		uint64_t number;
+
+		if (column_read(column, row, as_sent, &number))
+			at = fmt_u64(put_key(at, &json->keys[from], first), number);
+		else if (column->named)
+			at = mempcpy(put_key(at, &json->keys[from], first), "null", 4);
+	}
+	buf_commit(out, at);
+	return from;
+}
+
+static void put_other(struct buf *out, const struct column *column, const struct row *row)
 {
 	struct shown shown = column_get(column, row);
 
-	if (!shown.value.present && !column->named)
-		return;
-	if (shown.type == TYPE_TEXT || shown.type == TYPE_PATH) {
+	if (shown.value.present || column->named)
 		json_put_member(out, fields[column->id]->name, shown.type, shown.value);
-		return;
-	}
-	buf_commit(out, put_key(out, key));
-	json_put_value(out, shown.type, shown.value);
 }
 
 static void put_object(const struct json_rows *json, struct buf *out, const struct row *row)
 {
-	bool as_sent = row_is_as_sent(row);
-
 	buf_putc(out, '{');
-	for (size_t i = 0; i < json->columns.count; i++) {
-		const struct column *column = &json->columns.items[i];
-		bool direct = as_sent && column->place.size;
-		uint64_t number;
-
-		if (direct && place_read(&column->place, &row->sock, &number))
-			buf_commit(out, fmt_u64(put_key(out, &json->keys[i]), number));
-		else if (!direct || column->named)
-			put_member(out, column, &json->keys[i], row);
+	for (size_t at = 0; at < json->columns.count;) {
+		if (json->columns.items[at].is_integer)
+			at = put_numbers(json, out, row, at);
+		else
+			put_other(out, &json->columns.items[at++], row);
 	}
 	if (json->processes)
 		put_processes(json, out, row);
@@ -137,8 +145,8 @@ struct sink *json_rows_new(const struct layout *layout, bool as_array, struct wr
 	for (size_t i = 0; i < json->columns.count; i++) {
 		struct key *key = &json->keys[i];
 
-		key->len = (uint8_t)snprintf(key->text, sizeof(key->text), "\"%s\":",
-					     fields[json->columns.items[i].id]->name);
+		key->len = (uint8_t)snprintf(key->text, sizeof(key->text),
+					     "\"%s\":", fields[json->columns.items[i].id]->name);
 	}
 	return &json->sink;
 }
