@@ -161,18 +161,27 @@ def test_an_owner_test_matches_any_holder(sockq, sockets, holder):
     assert local_ports(sockq("-Htln", "process = a-very-long-process-name")) == [80, 81]
 
 
-HOSTS = ["127.0.0.1", "127/8", "10.0.0.5", "10.0.0.0/29", "0.0.0.0", "0.0.0.0/0", "[::1]", "::/0",
+def test_an_address_of_zeros_keeps_to_its_family(sockq, listeners):
+    for text, ports in [("src 0.0.0.0", [22]), ("not src 0.0.0.0", [80, 443]),
+                        ("dev 0 src ::/0", [443]), ("not src ::/0", [22, 80])]:
+        assert local_ports(sockq("-Htln", text)) == ports
+
+
+# ss lets these match the other IP family in user space but not in the kernel, so that a socket can
+# fail both "dst 0.0.0.0" and "not dst 0.0.0.0".
+ZEROS = ["0.0.0.0", "0.0.0.0/0", "::/0"]
+HOSTS = ["127.0.0.1", "127/8", "10.0.0.5", "10.0.0.0/29", "[::1]", "::ffff:0:0/96",
          "[::ffff:127.0.0.1]", "*:80", "127.0.0.1:8443", "[::1]:631", "192.168.1.1/255.255.0.0"]
 
 
-def random_filter(rng, depth):
+def random_filter(rng, hosts, depth):
     """The filter as typed, and with brackets that spell out how ss groups it."""
     def term():
         negation = "not " * (rng.random() < 0.25)
         if depth and rng.random() < 0.4:
-            return [f"{negation}( {inner} )" for inner in random_filter(rng, depth - 1)]
+            return [f"{negation}( {inner} )" for inner in random_filter(rng, hosts, depth - 1)]
         return 2 * [negation + rng.choice([
-            f"{rng.choice(['src', 'dst'])} {rng.choice(HOSTS)}",
+            f"{rng.choice(['src', 'dst'])} {rng.choice(hosts)}",
             f"{rng.choice(['sport', 'dport'])} {rng.choice(['=', '!=', '<', '<=', '>', '>='])} "
             f":{rng.choice([22, 53, 80, 443, 631, 8443, 45000])}",
         ] * 5 + ["dev lo", "dev != lo", "fwmark 0x10/0xf0"])]
@@ -191,11 +200,12 @@ def test_random_filters_agree_in_kernel_user_space_and_ss(sockq, ss, every_socke
         return sorted((row[0], *row[4:6]) for row in program("-Htuan", text).rows)
 
     rng, sizes = random.Random(2), set()
-    for _ in range(150):
-        typed, grouped = random_filter(rng, 2)
+    for hosts in [HOSTS] * 200 + [HOSTS + ZEROS] * 50:
+        typed, grouped = random_filter(rng, hosts, 2)
         ours = listed(sockq, typed)
         # No inode is 0, but the kernel cannot test that, so it passes every socket.
         assert ours == listed(sockq, f"( {grouped} ) or inode = 0"), typed
-        assert ours == listed(ss, typed), typed
+        if hosts is HOSTS:
+            assert ours == listed(ss, typed), typed
         sizes.add(len(ours))
     assert len(sizes) > 15
