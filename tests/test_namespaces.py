@@ -167,6 +167,18 @@ def test_a_stream_follows_namespaces_as_they_come_and_go(sockq, netns, short_liv
     assert not run.stop().stderr.count("cannot list")
 
 
+def test_the_last_rows_of_a_namespace_keep_its_name(sockq, new_netns, sockets):
+    other = new_netns("blue")
+    with other.entered():
+        sockets.listen(PORT)
+    run = sockq.start("--all-netns", "-tln", "--changes", "-I", "50ms", "--format", "jsonl", OURS)
+    run.wait_for("blue")
+    other.run("umount /run/netns/blue")
+    run.wait_for("closed")
+    other.run(f"mount --bind {other.path} /run/netns/blue")  # for the fixture to undo
+    assert json.loads(run.stop().lines[-1])["netns"] == "blue"
+
+
 def test_events_come_from_new_namespaces_and_keep_none_alive(sockq, netns, short_lived):
     run = sockq.start("--all-netns", "-tE", "--format", "jsonl", OURS)
     child = short_lived()

@@ -25,8 +25,8 @@ struct netns_list {
 
 /* Replaces the list by the namespaces of all mounts, processes and threads. */
 int netns_discover(struct netns_list *list, struct error *err);
-/* The same for ours alone, which is much quicker. */
-int netns_discover_own(struct netns_list *list, struct error *err);
+/* The same for ours and those of mounts, which are all that have a name. */
+int netns_discover_mounted(struct netns_list *list, struct error *err);
 void netns_list_free(struct netns_list *list);
 
 /* Inode 0 is ours. NULL if the list does not have it. */

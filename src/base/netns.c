@@ -51,7 +51,7 @@ static const char *name_of_mount(const char *point)
 	return strncmp(at, NETNS_DIRECTORY, len) ? NULL : at + len;
 }
 
-static int add_mounts(struct netns_list *list, bool own_only, struct error *err)
+static int add_mounts(struct netns_list *list, struct error *err)
 {
 	AUTO_BUF text = { 0 };
 	struct mount mount;
@@ -62,7 +62,7 @@ static int add_mounts(struct netns_list *list, bool own_only, struct error *err)
 	for (char *rest = text.data; proc_next_mount(&rest, &mount);) {
 		uint32_t inode = strcmp(mount.type, "nsfs") ? 0 : parse_inode(mount.root);
 
-		if (!inode || (own_only && inode != list->all.items[0].inode))
+		if (!inode)
 			continue;
 
 		struct netns *netns = add(list, inode, mount.point);
@@ -128,7 +128,7 @@ static int add_processes(struct netns_list *list, struct error *err)
 	return 0;
 }
 
-static int start_list(struct netns_list *list, bool own_only, struct error *err)
+int netns_discover_mounted(struct netns_list *list, struct error *err)
 {
 	uint32_t own = inode_of_link(OWN_NETNS);
 
@@ -136,19 +136,14 @@ static int start_list(struct netns_list *list, bool own_only, struct error *err)
 		return error_set(err, errno, "cannot find network namespaces: " OWN_NETNS);
 	netns_list_free(list);
 	add(list, own, OWN_NETNS);
-	return add_mounts(list, own_only, err);
+	return add_mounts(list, err);
 }
 
 int netns_discover(struct netns_list *list, struct error *err)
 {
-	int result = start_list(list, false, err);
+	int result = netns_discover_mounted(list, err);
 
 	return result < 0 ? result : add_processes(list, err);
-}
-
-int netns_discover_own(struct netns_list *list, struct error *err)
-{
-	return start_list(list, true, err);
 }
 
 void netns_list_free(struct netns_list *list)

@@ -25,6 +25,8 @@ struct live_host {
 	struct memo memos[LIFETIME_COUNT];
 	int64_t expires[LIFETIME_COUNT]; /* monotonic */
 	struct netns_list namespaces;
+	struct map named_netns; /* from inode to a position in netns_names */
+	VEC(char *) netns_names;
 	struct services services; /* as old as the long-lived memo */
 	char *cgroup_mount;
 	struct resolver *resolver;

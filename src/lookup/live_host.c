@@ -178,6 +178,10 @@ static void free_host(struct host *host)
 	for (int lifetime = 0; lifetime < LIFETIME_COUNT; lifetime++)
 		memo_free(&live->memos[lifetime]);
 	netns_list_free(&live->namespaces);
+	for (size_t i = 0; i < live->netns_names.len; i++)
+		free(live->netns_names.items[i]);
+	free(live->netns_names.items);
+	map_free(&live->named_netns);
 	if (live->resolver)
 		resolver_free(live->resolver);
 	if (live->owners)

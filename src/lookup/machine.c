@@ -30,19 +30,39 @@ bool find_user(struct live_host *live, const struct question *question, struct b
 	return true;
 }
 
+/*
+ * The last rows of a namespace are shown when it has gone, and should still bear its name. The
+ * kernel gives out the lowest free inode, so these stay as few as the most that lived at once.
+ */
+static char **last_name_of(struct live_host *live, uint32_t inode)
+{
+	uint32_t position = map_add(&live->named_netns, inode, (uint32_t)live->netns_names.len);
+
+	if (position != MAP_NONE)
+		return &live->netns_names.items[position];
+
+	char **name = VEC_PUSH(&live->netns_names);
+
+	*name = NULL;
+	return name;
+}
+
 bool find_netns_name(struct live_host *live, const struct question *question, struct buf *out)
 {
 	struct error ignored;
 
 	if (!live->namespaces.all.len)
-		netns_discover_own(&live->namespaces, &ignored);
+		netns_discover_mounted(&live->namespaces, &ignored);
 
 	const struct netns *netns = netns_find(&live->namespaces, question->netns);
 	uint32_t inode = netns ? netns->inode : question->netns;
+	char **name = last_name_of(live, inode);
 
-	if (netns && netns->name)
-		buf_puts(out, netns->name);
-	else
+	if (netns) {
+		free(*name);
+		*name = netns->name ? mem_strdup(netns->name) : NULL;
+	}
+	if (!answer_with(out, *name))
 		buf_put_u64(out, inode);
 	return inode;
 }
