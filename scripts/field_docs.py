@@ -81,9 +81,9 @@ def schema(fields: list[Field]) -> Schema:
                 "pattern": "^([0-9a-f]{2})+$",
             },
             "holder": {
-                "description": "A descriptor that refers to the socket",
+                "description": "A descriptor that refers to the socket; a trace knows no fd",
                 "type": "object",
-                "required": ["name", "pid", "fd"],
+                "required": ["name", "pid"],
                 "additionalProperties": False,
                 "properties": {"name": {"type": "string"}, "name_hex": HEX,
                                "pid": integer, "tid": integer, "fd": integer},

@@ -242,6 +242,16 @@ def test_the_field_reference_and_the_schema_are_current(sockq, tmp_path):
         assert current, f"docs/{name} is stale: build, then run scripts/field_docs.py"
 
 
+def test_a_traced_owner_has_no_descriptor(sockq, sockets, real_root):
+    if (probe := sockq("--trace", "--duration=10ms", status=None)).status:
+        pytest.skip(probe.stderr)
+    listener = sockets.listen(80)
+    run = sockq.start("--trace", "-p", "--format=jsonl")
+    wait_until(lambda: sockets.connect(listener) and "processes" in run.stdout)
+    assert {key for row in objects(run.stop()) for owner in row.get("processes", [])
+            for key in owner} == {"name", "pid"}
+
+
 def test_real_output_fits_the_schema(sockq, every_socket, sockets):
     jsonschema = pytest.importorskip("jsonschema")
     schema = json.loads((PROJECT / "docs/sockq.schema.json").read_text())

@@ -132,6 +132,15 @@ def test_changes(sockq, sockets):
     changes.expect("5,closed")
 
 
+@pytest.mark.parametrize("columns", [[], ["-C+sport"]])
+def test_the_header_of_changes_lines_up_with_their_rows(sockq, sockets, columns):
+    run = sleeping(sockq.start("-tln", "--changes", "-I10ms", *columns))
+    sockets.listen(80)
+    run.wait_for("opened")
+    header, row = run.stop().lines
+    assert header.lower().index("event") == row.index("opened")
+
+
 def test_clocks_and_idle_rates_are_no_change(sockq, sockets):
     sockets.connect(sockets.listen(80))
     assert sockq("-Ht", "--changes", "-c8", "-I10ms", "-C", "last_data_sent,tx_rate").stdout == ""

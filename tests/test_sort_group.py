@@ -96,6 +96,11 @@ def test_a_socket_counts_once_in_each_group_of_its_holders(sockq, sockets, holde
         [["worker", "2", "12"], ["master", "1", "5"]]
 
 
+def test_the_queues_of_listeners_are_not_shown_as_bytes(sockq, sockets):
+    sockets.listen(80, backlog=50)
+    assert sockq("-Htl", "--group-by", "sport").rows == [["80", "1", "0", "50"]]
+
+
 def test_sorted_rows_keep_their_past_and_their_peer(sockq, sockets, holder):
     client, server = sockets.connect(sockets.listen(80))
     holder("client", client)

@@ -13,7 +13,7 @@ struct layout {
 	bool oneline;	/* text stays in rows, however wide */
 	bool processes; /* JSON lists every holder */
 	bool threads;	/* and its thread */
-	bool sparse;	/* a flush without rows prints no empty JSON array */
+	bool sparse;	/* a flush without rows prints no text header or JSON array */
 };
 
 struct sink *text_rows_new(const struct layout *layout, struct writer *writer);

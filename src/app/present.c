@@ -99,6 +99,8 @@ static struct grouping grouping_of(const struct presentation *presentation)
 		.top = presentation->options->top,
 	};
 
+	/* Text needs it to know a group of listeners, whose queues are not in bytes. */
+	FIELD_LIST_ADD(&grouping.totals, F_state);
 	add_sort_keys(&grouping.totals, &grouping.order);
 	order_add(&grouping.order, F_count, true);
 	FIELD_LIST_FOR_EACH(key, &grouping.keys)
@@ -205,7 +207,7 @@ static struct sink *ss_table_of(const struct presentation *presentation, struct 
 		.with_time = presentation->pace == PACE_SAMPLES,
 		.with_netns = options->all_netns,
 		.with_event = options->changes,
-		.header_needs_a_row = presentation->pace == PACE_EVENTS,
+		.header_needs_a_row = presentation->pace == PACE_EVENTS || options->changes,
 	};
 
 	return ss_table_new(&setup, &console->out);
@@ -220,7 +222,7 @@ static struct sink *format_of(const struct presentation *presentation, struct co
 		.header = !options->show.no_header && !is_bare_count(presentation),
 		.exact = options->show.numeric,
 		.resolve = options->show.resolve,
-		.oneline = options->show.oneline,
+		.oneline = options->show.oneline || !options->columns,
 		.processes = lists_processes(presentation),
 		.threads = options->show.threads,
 		.sparse = options->changes ||

@@ -42,7 +42,8 @@ static void put_processes(const struct json_rows *json, struct buf *out, const s
 		buf_put_labelled(out, ",\"pid\":", holder->pid);
 		if (json->threads)
 			buf_put_labelled(out, ",\"tid\":", holder->tid);
-		buf_put_labelled(out, ",\"fd\":", (uint32_t)holder->fd);
+		if (holder->fd >= 0)
+			buf_put_labelled(out, ",\"fd\":", (uint32_t)holder->fd);
 		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');

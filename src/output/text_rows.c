@@ -25,7 +25,7 @@ struct text_rows {
 	struct writer *writer;
 	struct columns columns;
 	struct screen screen;
-	bool header, exact;
+	bool header, exact, sparse;
 	enum shape shape;
 
 	struct buf window;
@@ -69,8 +69,9 @@ static void keep_cell(struct text_rows *text, size_t at, const struct row *row)
 		value_put_text(window, shown.type, shown.value,
 			       text->exact || counts_connections(column, row));
 	size.len = (uint32_t)(window->len - start);
-	size.width = untrusted ? (uint32_t)text_width((struct str){ window->data + start, size.len })
-			       : size.len;
+	size.width = untrusted
+			     ? (uint32_t)text_width((struct str){ window->data + start, size.len })
+			     : size.len;
 	memcpy(window->data + start - sizeof(size), &size, sizeof(size));
 	if (size.width > text->widths[at]) {
 		text->widths[at] = size.width;
@@ -196,7 +197,7 @@ static int text_add(struct sink *sink, const struct row *row, struct error *err)
 static int text_flush(struct sink *sink, int64_t time, struct error *err)
 {
 	struct text_rows *text = CONTAINER_OF(sink, struct text_rows, sink);
-	int result = render(text, err);
+	int result = text->sparse && !text->window.len ? 0 : render(text, err);
 
 	return result ? result : writer_flush(text->writer, err);
 }
@@ -218,6 +219,7 @@ struct sink *text_rows_new(const struct layout *layout, struct writer *writer)
 	text->screen = layout->screen;
 	text->header = text->header_due = layout->header;
 	text->exact = layout->exact;
+	text->sparse = layout->sparse;
 	text->shape = layout->oneline ? SHAPE_ROWS : SHAPE_UNDECIDED;
 	text->gap = 2;
 	columns_prepare(&text->columns, layout);
