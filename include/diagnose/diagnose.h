@@ -9,6 +9,8 @@ void diagnose_join(struct tracker *tracker, const struct breather *breather);
 
 struct diagnosis *diagnosis_new(void);
 void diagnosis_free(struct diagnosis *diagnosis);
+/* For -N: the user's shell is in another namespace, so suggested commands must enter this one. */
+void diagnosis_set_elsewhere(struct diagnosis *diagnosis);
 
 /*
  * Once a sample, after the join and the owners: sets row.verdict on the selected entries. It reads
@@ -40,7 +42,8 @@ struct conclusions {
 
 /*
  * For the entries that are selected now. Call it once the sample is complete, as often as you like.
- * All that it and the functions below return is valid until the next sample begins.
+ * All that it and the functions below return is valid until diagnosis_update() next returns, so a
+ * breather may read it.
  */
 const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis);
 

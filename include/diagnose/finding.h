@@ -27,6 +27,7 @@ struct finding {
 	bool since_is_bound; /* it may be older: it was under way when sampling began */
 	int64_t since;	     /* wall clock */
 	int64_t until;	     /* when it was last seen to hold; once it has ended, the end */
+	uint64_t key;	     /* of its first member; it stays when the finding has ended */
 	uint32_t netns;
 	uint32_t count; /* connections or lone sockets; two ends on this host count once */
 

@@ -1,5 +1,6 @@
 #include "model/vitals.h"
 
+#include "model/rare.h"
 #include "model/tcp_info.h"
 
 static void read_tcp(struct vitals *vitals, const struct sock *sock)
@@ -41,10 +42,13 @@ void vitals_read(struct vitals *vitals, const struct sock *sock)
 	};
 	if (sock->table == TABLE_TCP && sock->state != STATE_LISTEN)
 		read_tcp(vitals, sock);
-	if (mptcp.len >= MPTCP_INFO_BYTES_ACKED + 8 && sock->state != STATE_LISTEN) {
-		vitals->bytes_sent = load_u64(mptcp.ptr + MPTCP_INFO_BYTES_SENT);
-		vitals->bytes_received = load_u64(mptcp.ptr + MPTCP_INFO_BYTES_RECEIVED);
-		vitals->bytes_acked = load_u64(mptcp.ptr + MPTCP_INFO_BYTES_ACKED);
+	if (mptcp.len >= offsetof(struct mptcp_stats, bytes_acked) + 8 &&
+	    sock->state != STATE_LISTEN) {
+		vitals->bytes_sent = load_u64(mptcp.ptr + offsetof(struct mptcp_stats, bytes_sent));
+		vitals->bytes_received =
+			load_u64(mptcp.ptr + offsetof(struct mptcp_stats, bytes_received));
+		vitals->bytes_acked =
+			load_u64(mptcp.ptr + offsetof(struct mptcp_stats, bytes_acked));
 		vitals->has |= VITALS_BYTES;
 	}
 	if (sock_read_part(sock, PART_SKMEM, &mem, sizeof(mem)) >= sizeof(mem)) {

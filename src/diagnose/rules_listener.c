@@ -1,0 +1,163 @@
+/* A server does not accept its connections in time. */
+#include "words.h"
+
+#define ACCEPT_WAIT MSEC(1000)
+/* Where waiting connections have no age, a queue must be seen this often without shrinking. */
+#define QUEUE_SIGHTINGS 4
+
+static int64_t longest_wait(const struct side *self)
+{
+	return MSEC(self->watch->longest_ms);
+}
+
+/* The queue holds one more than the backlog. /proc does not give the backlog. */
+static bool queue_is_full(const struct side *self)
+{
+	return self->sock->origin != ORIGIN_PROC && self->sock->recv_q > self->sock->send_q;
+}
+
+static struct match match_wait(const struct side *self, bool certain)
+{
+	return longest_wait(self) >= ACCEPT_WAIT ? match_since(true, longest_wait(self))
+						 : match_seen(certain, self->unread_for);
+}
+
+/* A busy server with a short backlog is full for an instant now and then, and loses nothing. */
+static struct match test_accept_queue_full(const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+
+	if (!queue_is_full(self))
+		return NO_MATCH;
+	if (longest_wait(self) >= ACCEPT_WAIT || side_sum(self, SUM_DROPS) > 0 ||
+	    (!self->tcp_len && self->unread_for >= STALL_TIME))
+		return match_wait(self, true);
+	return NO_MATCH;
+}
+
+static void cite_queue(struct words *words, const struct side *self)
+{
+	cite_field(words, F_accept_q, self->entry);
+	cite_field(words, F_backlog, self->entry);
+	if (longest_wait(self))
+		cite(words, "longest_wait", TYPE_USEC, (double)longest_wait(self));
+	if (side_sum(self, SUM_DROPS) > 0)
+		cite(words, "drop_rate", TYPE_EVENT_RATE, side_rate(self, SUM_DROPS));
+}
+
+static void say_not_accepting(struct words *words, const struct side *self)
+{
+	uint32_t waiting = self->sock->recv_q;
+
+	SUMMARY(words, "%s is %snot accepting on %s, or too slowly: %u connection%s",
+		who(words, self->entry), probably(words),
+		endpoint_of(words, self->entry, END_LOCAL), waiting,
+		waiting == 1 ? " waits" : "s wait");
+	if (longest_wait(self))
+		SUMMARY(words, ", the oldest for %s", as_span(words, longest_wait(self)));
+	SUMMARY(words, ".");
+	cite_queue(words, self);
+}
+
+static void advise_on_server(struct words *words, const struct side *self)
+{
+	say_doing(words, self->entry);
+	NEXT(words,
+	     "See what %s does instead of accepting: it may be stuck in one request, or out of "
+	     "workers or descriptors.",
+	     brief(words, self->entry));
+	suggest_watching(words, self->entry, NULL);
+}
+
+static void word_accept_queue_full(struct words *words, const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+
+	PHRASE(words, "accept queue full, %u waiting", self->sock->recv_q);
+	say_not_accepting(words, self);
+	SUMMARY(words, " The queue is full (backlog %u), so new clients %s.", self->sock->send_q,
+		self->sock->table == TABLE_UNIX ? "block or fail in connect"
+						: "get no answer to their SYN");
+	cite_sysctl(words, self->entry, "net.core.somaxconn");
+	advise_on_server(words, self);
+}
+
+const struct rule rule_accept_queue_full = {
+	.verdict = VERDICT_ACCEPT_QUEUE_FULL,
+	.blame = BLAME_SELF,
+	.stage = STAGE_READER,
+	.inbound = true,
+	.onset = "not accepting: queue full",
+	.test = test_accept_queue_full,
+	.word = word_accept_queue_full,
+};
+
+static struct match test_accept_stalled(const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+	bool stands_still = !longest_wait(self) && self->unread_for >= TALLY_SPAN &&
+			    self->recent.sightings >= QUEUE_SIGHTINGS;
+
+	/* A full queue that fails its own rule would pass this one a moment later. */
+	if (!self->sock->recv_q || queue_is_full(self) ||
+	    (longest_wait(self) < ACCEPT_WAIT && !stands_still))
+		return NO_MATCH;
+	return match_wait(self, false);
+}
+
+static void word_accept_stalled(struct words *words, const struct facts *facts)
+{
+	PHRASE(words, "not accepting, %u waiting", facts->self.sock->recv_q);
+	say_not_accepting(words, &facts->self);
+	SUMMARY(words, " To the clients they look connected.");
+	advise_on_server(words, &facts->self);
+}
+
+const struct rule rule_accept_stalled = {
+	.verdict = VERDICT_ACCEPT_STALLED,
+	.blame = BLAME_SELF,
+	.stage = STAGE_READER,
+	.inbound = true,
+	.onset = "not accepting",
+	.test = test_accept_stalled,
+	.word = word_accept_stalled,
+};
+
+/* A listener's drops also count other things, so the namespace must have counted overflows. */
+static struct match test_accept_bursts(const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+
+	if (side_sum(self, SUM_DROPS) <= 0 || facts->overflow_rate <= 0)
+		return NO_MATCH;
+	return match_recent(false, self);
+}
+
+static void word_accept_bursts(struct words *words, const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+
+	PHRASE(words, "accept queue overflows in bursts");
+	SUMMARY(words,
+		"The accept queue of %s on %s probably overflows between samples (backlog %u). "
+		"Each client that it turns away waits a second or more to try again.",
+		who(words, self->entry), endpoint_of(words, self->entry, END_LOCAL),
+		self->sock->send_q);
+	cite_queue(words, self);
+	if (cite_sysctl(words, self->entry, "net.core.somaxconn") == self->sock->send_q)
+		NEXT(words, "net.core.somaxconn caps the backlog: raise it, then restart %s.",
+		     brief(words, self->entry));
+	else
+		NEXT(words, "Raise the backlog that %s passes to listen, or accept sooner.",
+		     brief(words, self->entry));
+}
+
+const struct rule rule_accept_bursts = {
+	.verdict = VERDICT_ACCEPT_QUEUE_FULL,
+	.blame = BLAME_SELF,
+	.stage = STAGE_RECEIVE_BUFFER,
+	.inbound = true,
+	.onset = "accept queue overflows",
+	.test = test_accept_bursts,
+	.word = word_accept_bursts,
+};
