@@ -56,7 +56,8 @@ def row_members(fields: list[Field]) -> Schema:
     members: Schema = {}
     for field in fields:
         unit = f" ({field['unit']})" if field["unit"] else ""
-        members[field["name"]] = {"description": field["help"] + unit, **TYPES[field["type"]]}
+        member: Schema = {"description": field["help"] + unit}
+        members[field["name"]] = member | TYPES[field["type"]]
         if field["type"] == "text":
             members[field["name"] + "_hex"] = HEX
     members["processes"] = {"type": "array", "items": {"$ref": "#/$defs/holder"}}
