@@ -64,3 +64,5 @@ const char *finding_mark(const struct finding *finding);
 int finding_compare(const struct finding *a, const struct finding *b);
 /* "recv_q 97.2KiB, snd_wnd 0B" */
 void finding_put_evidence(struct buf *out, const struct finding *finding, bool exact);
+/* "4.2 s", "3 min": a time as findings word it. */
+void finding_put_span(struct buf *out, int64_t usec);

@@ -57,7 +57,7 @@ void suggest_watching(struct words *words, const struct tracked *entry, const ch
 			text(words, "ps -L -o tid,stat,pcpu,wchan:32,comm -p %u", holder->pid);
 		return;
 	}
-	NEXT(words, " This slows %s for the 5 s that it runs.", name_of(words, entry));
+	NEXT(words, " Tracing slows %s for the 5 s that it lasts.", name_of(words, entry));
 	words->finding->command = text(words, "timeout 5 strace -f -tt -T%s%s -p %u",
 				       calls ? " -e trace=" : "", calls ? calls : "", holder->pid);
 }
@@ -74,7 +74,7 @@ void suggest_capture(struct words *words, const struct tracked *entry)
 
 void suggest_asking_peer(struct words *words, const struct tracked *entry)
 {
-	NEXT(words, " Run this on %s.", address_of(words, entry, END_PEER));
+	NEXT(words, " The command is for %s.", address_of(words, entry, END_PEER));
 	words->finding->command = text(words, "sockq --why :%u", entry->row.sock.dport);
 }
 
@@ -98,8 +98,7 @@ void suggest_buffer(struct words *words, const struct tracked *entry, const char
 	int64_t raised =
 		MIN(MAX(limits[2] * BUFFER_GROWTH, BUFFER_SUGGESTED_MIN), BUFFER_SUGGESTED_MAX);
 
-	NEXT(words,
-	     "The buffer has reached the limit in %s. This raises it, which changes a setting.",
+	NEXT(words, "The buffer has reached the limit in %s. The command changes that setting.",
 	     sysctl);
 	suggest_in_netns(words, entry,
 			 text(words, "sysctl -w %s='%" PRId64 " %" PRId64 " %" PRId64 "'", sysctl,

@@ -333,9 +333,13 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
 		dossiers_fill(diagnosis);
 	follow_all(diagnosis);
 	*conclusions = (struct conclusions){
-		diagnosis->findings.items,	 diagnosis->findings.len,
-		diagnosis->events.items,	 diagnosis->events.len,
-		diagnosis->counters.moved.items, diagnosis->counters.moved.len,
+		diagnosis->findings.items,
+		diagnosis->findings.len,
+		diagnosis->events.items,
+		diagnosis->events.len,
+		diagnosis->counters.moved.items,
+		diagnosis->counters.moved.len,
+		diagnosis->time.wall,
 	};
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
 		const struct sock *sock = &entry->row.sock;

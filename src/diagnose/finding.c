@@ -31,3 +31,19 @@ void finding_put_evidence(struct buf *out, const struct finding *finding, bool e
 		value_put_text(out, evidence->type, evidence->value, exact);
 	}
 }
+
+void finding_put_span(struct buf *out, int64_t usec)
+{
+	double seconds = (double)MAX(usec, 0) / USEC_PER_SEC;
+
+	if (seconds < 9.95)
+		buf_printf(out, "%.1f s", seconds);
+	else if (seconds < 120)
+		buf_printf(out, "%.0f s", seconds);
+	else if (seconds < 2 * 3600)
+		buf_printf(out, "%.0f min", seconds / 60);
+	else if (seconds < 48 * 3600)
+		buf_printf(out, "%.0f h", seconds / 3600);
+	else
+		buf_printf(out, "%.0f days", seconds / (24 * 3600));
+}

@@ -108,7 +108,8 @@ static void word_ports_exhausted(struct words *words, const struct facts *facts)
 	cite_ports(words, facts);
 	NEXT(words, "Reuse connections, or widen net.ipv4.ip_local_port_range.");
 	if (held == facts->crowd->size && facts->crowd->lingering > held / 2) {
-		NEXT(words, " This lets connect take over TIME-WAIT ports, and changes a setting.");
+		NEXT(words,
+		     " The command changes a setting, so that connect takes over TIME-WAIT.");
 		suggest_in_netns(words, self, "sysctl -w net.ipv4.tcp_tw_reuse=1");
 	}
 }

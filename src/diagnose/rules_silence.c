@@ -45,7 +45,6 @@ static void word_connect_unanswered(struct words *words, const struct facts *fac
 		who(words, self), endpoint_of(words, self, END_PEER), as_span(words, words->age),
 		facts->self.retries + 1);
 	cite_field(words, F_timer_retries, self);
-	cite_field(words, F_timer_expires, self);
 	cite_sysctl(words, self, "net.ipv4.tcp_syn_retries");
 	if (facts->peer.entry && facts->peer.sock->state == STATE_SYN_RECV) {
 		SUMMARY(words, "The SYN arrives, so it is the reply that is dropped.");
@@ -251,8 +250,9 @@ static void word_peer_silent(struct words *words, const struct facts *facts)
 		self->retries, as_span(words, self->expires));
 	if (!peer->tcp_len)
 		SUMMARY(words, "The peer is down, or the path drops packets.");
-	else if (peer->tcp.bytes_received > self->tcp.bytes_acked)
-		SUMMARY(words, "The peer has received more than it is known to have, so its ACKs "
+	else if (peer->tcp.bytes_received > self->tcp.bytes_acked &&
+		 peer->mem.drops >= self->retries)
+		SUMMARY(words, "The peer discards the retries as duplicates, so its ACKs "
 			       "are being dropped.");
 	else
 		SUMMARY(words,

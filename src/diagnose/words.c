@@ -41,27 +41,11 @@ static const char *escaped(struct words *words, struct str untrusted)
 	return keep(words, &buf);
 }
 
-void put_span(struct buf *out, int64_t usec)
-{
-	double seconds = (double)MAX(usec, 0) / USEC_PER_SEC;
-
-	if (seconds < 9.95)
-		buf_printf(out, "%.1f s", seconds);
-	else if (seconds < 120)
-		buf_printf(out, "%.0f s", seconds);
-	else if (seconds < 2 * 3600)
-		buf_printf(out, "%.0f min", seconds / 60);
-	else if (seconds < 48 * 3600)
-		buf_printf(out, "%.0f h", seconds / 3600);
-	else
-		buf_printf(out, "%.0f days", seconds / (24 * 3600));
-}
-
 const char *as_span(struct words *words, int64_t usec)
 {
 	AUTO_BUF buf = { 0 };
 
-	put_span(&buf, usec);
+	finding_put_span(&buf, usec);
 	return keep(words, &buf);
 }
 

@@ -20,7 +20,6 @@ const char *text(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3)
 #define SUMMARY(words, ...) buf_printf(&(words)->summary, __VA_ARGS__)
 #define NEXT(words, ...) buf_printf(&(words)->next, __VA_ARGS__)
 
-void put_span(struct buf *out, int64_t usec); /* "4.2 s", "3 min" */
 const char *as_span(struct words *words, int64_t usec);
 const char *as_usec(struct words *words, double usec);
 const char *as_bytes(struct words *words, double bytes);
