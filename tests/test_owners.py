@@ -239,6 +239,22 @@ def test_a_stream_follows_a_passed_descriptor(watch, sockets, holder):
     until(lambda now: [pid for _, pid, _ in now[80]] == [child.pid])
 
 
+def test_a_stream_keeps_up_with_random_churn(watch, holder):
+    child = holder("churner", setup=OBEY)
+    order(child, "import json, random; random.seed(1); held = {}; ports = iter(range(1000, 9999))")
+    until = watch("-ua")
+    for burst in 300, 5, 200, 1, 400, 20:
+        order(child, f"[held.update({{(port := next(ports)): socket.socket(2, 2)}}) or "
+              f"held[port].bind(('', port)) for _ in range({burst})]")
+        order(child, "[held.pop(port).close() for port in random.sample([*held], len(held) // 2)]")
+        child.process.stdin.write(b"print(json.dumps([(port, one.fileno()) for port, one in "
+                                  b"held.items()]), flush=True)\n")
+        child.process.stdin.flush()
+        held = json.loads(child.process.stdout.readline())
+        child.process.stdout.readline()
+        until(lambda now: now == {port: [("churner", child.pid, fd)] for port, fd in held})
+
+
 @pytest.mark.parametrize("action, phrase, call", [
     ("time.sleep(999)", "sleeping in nanosleep", None),
     ("import select; select.epoll().poll()", "waiting in epoll_", None),

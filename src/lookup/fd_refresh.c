@@ -6,7 +6,8 @@
 
 enum {
 	/* After this many free numbers in a row, those above them are taken to be free too. */
-	FREE_RUN = 8,
+	FREE_RUN_CALM = 3,
+	FREE_RUN_CHANGING = 16,
 	/* The sweep covers any table in this time, and a small one sooner. */
 	SWEEP_SECONDS = 30,
 	SWEEP_MIN_PER_SECOND = 16,
@@ -53,23 +54,32 @@ static uint32_t reread(struct fd_refresh *refresh, struct fd_table *table, int d
 	return target;
 }
 
-static void reread_unconfirmed(struct fd_refresh *refresh, struct fd_table *table, int directory,
-			       bool watched_only)
+/* While the counts agree, it is very unlikely that a number that we think free is in use. */
+static bool count_agrees(const struct fd_refresh *refresh, const struct fd_table *table)
 {
+	return refresh->scanner->kind == PROC_COUNTED && !table->miscounted;
+}
+
+static void reread_unconfirmed(struct fd_refresh *refresh, struct fd_table *table, int directory,
+			       bool thorough)
+{
+	bool every_gap = thorough && !count_agrees(refresh, table);
+	size_t changes = refresh->changes;
 	uint32_t free_run = 0;
 
-	for (uint32_t fd = 0; (fd < table->len || free_run < FREE_RUN) && !table->needs_scan;
-	     fd++) {
+	for (uint32_t fd = 0; !table->needs_scan; fd++) {
 		uint32_t target = fd_table_get(table, fd);
+		uint32_t enough = refresh->changes == changes ? FREE_RUN_CALM : FREE_RUN_CHANGING;
 
 		if (target != TARGET_NONE) {
-			if ((table->slots[fd].watched || !watched_only) &&
-			    !is_alive(refresh, target))
+			if ((thorough || table->slots[fd].watched) && !is_alive(refresh, target))
 				reread(refresh, table, directory, fd);
-		} else if (free_run < FREE_RUN || !watched_only) {
-			bool is_free = reread(refresh, table, directory, fd) == TARGET_NONE;
-
-			free_run = is_free && (watched_only || fd >= table->len) ? free_run + 1 : 0;
+		} else if (every_gap && fd < table->len) {
+			reread(refresh, table, directory, fd);
+		} else if (free_run < enough) {
+			free_run = reread(refresh, table, directory, fd) ? 0 : free_run + 1;
+		} else if (fd >= table->len) {
+			break;
 		}
 	}
 }
@@ -87,7 +97,10 @@ static void sweep(struct fd_refresh *refresh, struct fd_table *table, int direct
 	for (uint32_t left = sweep_share(refresh, table); left; left--, table->unverified--) {
 		if (table->cursor >= table->len)
 			table->cursor = 0;
-		reread(refresh, table, directory, table->cursor++);
+		if (fd_table_get(table, table->cursor) != TARGET_NONE ||
+		    !count_agrees(refresh, table))
+			reread(refresh, table, directory, table->cursor);
+		table->cursor++;
 		table->swept_at = refresh->now;
 	}
 }
@@ -140,7 +153,7 @@ void fd_refresh_likely(struct fd_refresh *refresh, struct fd_table *table)
 	}
 	sweep(refresh, table, directory);
 	if (table->ran)
-		reread_unconfirmed(refresh, table, directory, true);
+		reread_unconfirmed(refresh, table, directory, false);
 	compare_counts(refresh, table);
 	/* The thread that we read through may have exited. */
 	table->needs_scan |= !table->open;
@@ -154,7 +167,7 @@ void fd_refresh_possible(struct fd_refresh *refresh, struct fd_table *table)
 	AUTO_CLOSE int directory = fd_table_open(table);
 
 	if (directory >= 0 && table->open)
-		reread_unconfirmed(refresh, table, directory, false);
+		reread_unconfirmed(refresh, table, directory, true);
 	else
 		table->needs_scan = true;
 }

@@ -52,8 +52,8 @@ static int discover(struct all_netns *all, struct error *err)
 	all->next_discovery = clock_mono() + DISCOVERY_PAUSE;
 	if (!result && all->list->hidden && !all->told_hidden)
 		notify(all->notifier, NOTICE_WARNING,
-		       "namespaces may be missing: we may not see those of %zu processes",
-		       all->list->hidden);
+		       "namespaces may be missing: %zu process%s may not be looked into",
+		       all->list->hidden, all->list->hidden > 1 ? "es" : "");
 	all->told_hidden |= all->list->hidden > 0;
 	return result;
 }
