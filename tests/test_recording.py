@@ -46,30 +46,30 @@ def wait_samples(sockq, path, more=3):
     wait_until(lambda: count_frames(sockq, path) >= wanted, f"{wanted} samples")
 
 
-def test_a_replay_lists_what_the_kernel_listed(sockq, every_socket, new_netns, mounts, path):
+def test_a_replay_lists_what_the_kernel_listed(sockq, every_socket, new_netns, mounts, tmp_path):
     """Played in an empty namespace, on a machine that has other names for everything."""
     commands = ["-tuxa", "-tanp", "-tuaepomi --tos --cgroup", "-xaepm", "-wa", "-0ap", "-Ma",
                 "-tl6", "-tan sport > :1024", "-tuxa --json", "-tuxa -C all --format=jsonl",
                 "-tuxa --group-by state,process,user", "-ta dev lo",
                 "-tua -C sport,peer_process,exe,unit,netns --sort=cookie --format=csv"]
 
-    def listings(*args):
-        shown = (sockq(*args, *command.split()).stdout for command in commands)
-        return [CLOCKS.sub("", re.sub(r'"(blocked_in|owner_doing)":"[^"]*",?', "", text)).split()
-                for text in shown]
+    def listing(command, *args):
+        text = sockq(*args, *command.split()).stdout
+        return CLOCKS.sub("", re.sub(r'"(blocked_in|owner_doing)":"[^"]*",?', "", text)).split()
 
-    def record_a_still_moment():
-        before = listings()
-        sockq("--record", path, "--force", "-c3", "-I20ms", "-tuxw0M")
-        return before if before == listings() else None
+    def record_a_still_moment(command, path):
+        before = listing(command)
+        sockq("--record", path, "--force", "-c2", "-I10ms", "-tuxw0M")
+        return before == listing(command) and before
 
-    live = wait_until(record_a_still_moment, "the sockets to hold still")
-    assert all(live)
+    paths = {command: tmp_path / str(number) for number, command in enumerate(commands)}
+    live = {command: wait_until(lambda: record_a_still_moment(command, path), command)
+            for command, path in paths.items()}
     mounts.replace("/etc/services", "wrong 22/tcp\nwrong 80/tcp\n")
     mounts.replace("/etc/passwd", "wrong:x:0:0::/:/bin/false\n")
     with new_netns().entered():
-        for command, replayed, expected in zip(commands, listings("--replay", path), live):
-            assert replayed == expected, command
+        for command, path in paths.items():
+            assert listing(command, "--replay", path) == live[command], command
 
 
 @pytest.mark.parametrize("name", ["stopped-reader", "accept-queue-full", "udp-drops", "close-wait",

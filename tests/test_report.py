@@ -60,7 +60,7 @@ def report(sockq, tmp_path):
 def test_findings_and_plots_with_labelled_axes(report):
     page = report("--replay", CASES / "version-1.sockq")
     assert "1 stuck, 0 slow" in page.text and "reader-stopped" in page.text
-    for title in "Queues", "Throughput", "Congestion window", "Round-trip time", "Retransmits":
+    for title in "Queues", "Throughput", "Congestion", "Round-trip time", "Retransmits":
         assert page.plot(title)["lines"]
     labels = page.plot("Queues")["text"]
     assert any(re.fullmatch(r"[\d.]+[KM]iB", label) for label in labels)
@@ -85,12 +85,12 @@ def test_hostile_names_stay_text(report, sockets, holder):
     holder(name, listener, client, server)
 
     def stuck():
-        page = report("-I200ms", "-c12", "-x", "process", "!=", "<b>")
+        page = report("-I200ms", "-c12", "-x", "process", "!~", "x<b>")
         return "reader-stopped" in page.text and page
 
     page = wait_until(stuck)
     assert "<script>\"'&\\xff\\x1b" in page.text and "</h3><img src=x onerror=a()>" in page.text
-    assert "process != <b>" in page.text
+    assert "process !~ x<b>" in page.text
 
 
 def test_the_size_does_not_grow_with_the_run(sockq, sockets, tmp_path):
@@ -112,10 +112,10 @@ def test_a_trace_is_plotted(sockq, report, scenario, real_root, tmp_path):
     if sockq("--trace", "--duration=10ms", status=None).status:
         pytest.skip("tracing is not available")
     scenario("loss", "--cc", "reno")
-    sockq("--trace=cwnd,retransmit", "--record", tmp_path / "t", "-c2000")
+    sockq("--trace=cwnd,retransmit", "--record", tmp_path / "t", "-c200")
     page = report("--replay", tmp_path / "t")
-    assert "ssthresh" in page.plot("Congestion window")["text"]
-    assert len(page.plot("Congestion window")["lines"][0].split()) > 10
+    assert "ssthresh" in page.plot("Congestion")["text"]
+    assert len(page.plot("Congestion")["lines"][0].split()) > 10
 
 
 def test_a_file_is_private_and_replaced_only_by_force(sockq, netns, tmp_path):

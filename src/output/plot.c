@@ -115,6 +115,8 @@ static void put_amount(struct buf *out, enum type type, double amount)
 {
 	if (amount <= 0)
 		buf_putc(out, '0');
+	else if (type == TYPE_BYTES && amount >= 1024 && amount < 1024 * 1024)
+		buf_printf(out, "%gKiB", amount / 1024);
 	else if (type == TYPE_BYTES)
 		scale_put_bytes(out, amount);
 	else if (type == TYPE_BYTE_RATE)

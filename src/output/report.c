@@ -52,7 +52,7 @@ static const struct plot connection_plots[] = {
 	  "",
 	  TYPE_BYTE_RATE,
 	  { { "sent", STORY_TX_RATE }, { "received", STORY_RX_RATE } } },
-	{ "Congestion window",
+	{ "Congestion",
 	  "segments",
 	  TYPE_NUMBER,
 	  { { "cwnd", STORY_CWND }, { "ssthresh", STORY_SSTHRESH, true } } },
@@ -194,8 +194,7 @@ static void put_tiles(const struct page *page)
 	const struct highlights *highlights = page->highlights;
 	struct buf *out = page->out;
 
-	buf_puts(out,
-		 highlights->is_trace ? "<p></p><div class=\"tiles\">" : "<div class=\"tiles\">");
+	buf_puts(out, "<div class=\"tiles\">");
 	put_tile(out, "watched", scale_put_usec, (double)occasion_length(&highlights->occasion));
 	put_tile(out, highlights->is_trace ? "events" : "samples", scale_put_number,
 		 (double)highlights->occasion.samples);
@@ -345,7 +344,7 @@ static void put_findings(const struct page *page)
 
 static void put_totals(const struct page *page)
 {
-	buf_puts(page->out, "<h2>All selected sockets</h2>\n<div class=\"card plots\">");
+	buf_puts(page->out, "<h2>All selected sockets</h2>\n<div class=\"card plots totals\">");
 	for (size_t i = 0; i < ARRAY_LEN(total_plots); i++)
 		plot_put(page->out, &total_plots[i], page->highlights->totals, page->axis, NULL, 0);
 	buf_puts(page->out, "</div>\n");

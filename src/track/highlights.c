@@ -13,6 +13,8 @@ enum {
 	SCORES_MAX = 1 << 20,
 };
 
+#define SCORE_OF_A_QUEUE 1e-9F
+
 static const enum field_id story_fields[STORY_CURVES] = {
 	[STORY_RECV_Q] = F_recv_q,
 	[STORY_SEND_Q] = F_send_q,
@@ -242,6 +244,10 @@ static void add_entry(struct highlights *highlights, const struct tracked *entry
 		[RANKING_BUSIEST] = (sent + received) * seconds,
 	};
 
+	/* Trouble begins with a queue, so its story is taken up before there is a verdict. */
+	if ((row->sock.recv_q || (row->sock.send_q && row->sock.state != STATE_LISTEN)) &&
+	    score_of(&highlights->leagues[RANKING_WORST], entry->key) <= 0)
+		gains[RANKING_WORST] += SCORE_OF_A_QUEUE;
 	totals[TOTAL_TROUBLED] += severity >= SEVERITY_SLOW;
 	totals[TOTAL_TX_RATE] += sent;
 	totals[TOTAL_RX_RATE] += received;
@@ -335,9 +341,15 @@ static int rank_stories(const void *left, const void *right, void *kind)
 
 void highlights_finish(struct highlights *highlights)
 {
-	for (enum ranking_kind kind = 0; kind < RANKING_KINDS; kind++)
-		qsort_r(highlights->leagues[kind].stories, highlights->leagues[kind].count,
-			sizeof(struct story *), rank_stories, &kind);
+	for (enum ranking_kind kind = 0; kind < RANKING_KINDS; kind++) {
+		struct league *league = &highlights->leagues[kind];
+
+		qsort_r(league->stories, league->count, sizeof(struct story *), rank_stories,
+			&kind);
+		while (league->count &&
+		       league->stories[league->count - 1]->scores[kind] <= SCORE_OF_A_QUEUE)
+			story_free(league->stories[--league->count]);
+	}
 }
 
 void highlights_free(struct highlights *highlights)
