@@ -51,6 +51,7 @@ def test_spellings(sockq, listeners, words, ports):
     ("dst 10.0.0.0/33", 1, "10.0.0.0/33", "prefix length"),
     ("dev nosuch0", 1, "nosuch0", "no device"),
     ("cgroup /no/such", 1, "/no/such", "no cgroup"),
+    ("sport\u00a0= 22", 1, "sport\u00a0", "no-break space"),
     ("sprot = 22", 1, "sprot", '"sport"'),
     (":22 and minrtt > 1ms", 1, "minrtt", '"min_rtt"'),
     ("rtt > 50", 1, "50", "needs a unit"),
@@ -120,7 +121,7 @@ def test_unix_globs(sockq, sockets):
 
 def test_a_file_as_editors_save_it(sockq, listeners, tmp_path):
     path = tmp_path / "filter"
-    path.write_bytes("\ufeff# web\r\nstate listening\r\n\tsport = 80 # a\r\nor sport=443#b".encode())
+    path.write_bytes("\ufeff# w\r\nstate listening\r\n\tsport = 80 # a\r\nor sport=443#b".encode())
     assert local_ports(sockq("-Htn", "-F", path)) == [80, 443]
     assert local_ports(sockq("-Htln", "-F", "-", "sport = 22 or", input="sport = 80")) == [22, 80]
     path.write_text("sport = 80\nor sport = 99999\n")

@@ -16,7 +16,7 @@ enum {
 	 * The kernel checks code in quadratic time, and runs it test by test for each socket.
 	 * Beyond this it is cheaper to receive the socket and look it up in an index.
 	 */
-	CODE_SIZE_WORTHWHILE = 1536,
+	CODE_SIZE_WORTHWHILE = 1024,
 };
 
 struct targets {
@@ -28,6 +28,7 @@ struct compiler {
 	char *end;
 	int size, limit;
 	bool mirrored; /* for the other ends of the sockets that match */
+	bool must_be_exact;
 	unsigned guesses, autobounds;
 };
 
@@ -180,8 +181,8 @@ static int emit_list(struct compiler *compiler, const struct node *node, struct 
 {
 	int *rest = node->kind == NODE_AND ? &to.yes : &to.no;
 
-	FOR_EACH_CHILD(child, node)
-	*rest = emit_node(compiler, child, to);
+	for (struct node *child = node->list.first; child; child = child->next)
+		*rest = emit_node(compiler, child, to);
 	return *rest;
 }
 
@@ -194,6 +195,9 @@ static int emit_test(struct compiler *compiler, const struct node *node, struct 
 	case NODE_WILDCARD:
 		return to.yes;
 	case NODE_IP:
+		/* A long list of exceptions costs every socket all its tests, and drops few. */
+		if (node->ips.index && to.doubt_is_no && !compiler->must_be_exact)
+			return guess(compiler, to);
 		return emit_set(compiler, &node->ips, to);
 	case NODE_END:
 		return node->inverse ? to.yes : to.no; /* false of inet sockets, also as != */
@@ -232,8 +236,8 @@ static int emit_exactly(struct compiler *compiler, const struct node *node, stru
 			bool *exact)
 {
 	if (node->kind == NODE_AND && !node->negated) {
-		FOR_EACH_CHILD(child, node)
-		to.yes = emit_exactly(compiler, child, to, exact);
+		for (struct node *child = node->list.first; child; child = child->next)
+			to.yes = emit_exactly(compiler, child, to, exact);
 		return to.yes;
 	}
 	compiler->guesses = compiler->autobounds = 0;
@@ -255,7 +259,9 @@ int filter_compile(const struct filter *filter, bool with_peers, struct buf *byt
 	bool must_be_exact = filter->needs & NEED_BYTECODE, exact = true;
 	size_t room = must_be_exact ? CODE_SIZE_MAX : CODE_SIZE_WORTHWHILE;
 	char *start = buf_reserve(bytecode, room);
-	struct compiler compiler = { .end = start + room, .limit = (int)(room - reserved) };
+	struct compiler compiler = { .end = start + room,
+				     .limit = (int)(room - reserved),
+				     .must_be_exact = must_be_exact };
 	struct targets to = { ACCEPT, REJECT };
 
 	if (must_be_exact && with_peers)

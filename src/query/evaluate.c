@@ -265,8 +265,7 @@ static enum outcome evaluate(const struct node *node, const struct row *row, boo
 		enum outcome decisive = outcome_of(node->kind == NODE_OR);
 
 		outcome = opposite(decisive);
-		FOR_EACH_CHILD(child, node)
-		{
+		for (struct node *child = node->list.first; child; child = child->next) {
 			enum outcome one = evaluate(child, row, early);
 
 			if (one == decisive || one == MAYBE)
@@ -312,8 +311,7 @@ static bool some_holder_lacks(const struct field *field, const struct row *row)
 static const char *absent_field(const struct node *node, const struct row *row)
 {
 	if (node_is_list(node)) {
-		FOR_EACH_CHILD(child, node)
-		{
+		for (struct node *child = node->list.first; child; child = child->next) {
 			const char *name = absent_field(child, row);
 
 			if (name)

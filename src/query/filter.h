@@ -133,10 +133,6 @@ static inline bool node_is_list(const struct node *node)
 	return node->kind == NODE_AND || node->kind == NODE_OR;
 }
 
-#define FOR_EACH_CHILD(child, node)                                                            \
-	for (struct node *child = (node)->list.first; /* NOLINT(bugprone-macro-parentheses) */ \
-	     (child); (child) = (child)->next)
-
 struct filter {
 	struct node *root;
 	uint32_t needs;

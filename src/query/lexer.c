@@ -9,6 +9,7 @@
 #include "base/file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* How much of a long line an error shows on each side of the start of the bad word. */
 enum {
@@ -354,6 +355,9 @@ int lexer_blame(const struct lexer *lexer, struct token token, int result, struc
 		buf_printf(&message, "%.200s:%zu: ", lexer->file_name, line);
 	}
 	buf_puts(&message, err->text);
+	if (memmem(text + token.start, token.end - token.start, NO_BREAK_SPACE,
+		   strlen(NO_BREAK_SPACE)))
+		buf_puts(&message, " (the word holds a no-break space, as pasted text often does)");
 	put_excerpt(&message, text + (in_file ? lexer->file_at : 0),
 		    text + (in_file ? lexer->text.len : lexer->file_at), token_text(lexer, token));
 	snprintf(err->text, sizeof(err->text), "%s", buf_cstr(&message));

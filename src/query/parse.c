@@ -7,9 +7,10 @@ enum {
 	FILTER_DEPTH_MAX = 1000
 };
 
-#define FAIL(parser, token, kind, ...)                                                 \
-	lexer_blame(&(parser)->lexer, token, error_##kind((parser)->err, __VA_ARGS__), \
-		    (parser)->err)
+#define FAIL(parser, token, kind, ...)                                                  \
+	(lexer_blame(&(parser)->lexer, token, error_##kind((parser)->err, __VA_ARGS__), \
+		     (parser)->err),                                                    \
+	 -EINVAL)
 
 /* For "%.*s". */
 #define SHOWN(parser, token) \
@@ -301,7 +302,7 @@ static int parse_brackets(struct parser *parser, struct node **term, struct toke
 	int result = parse_list(parser, term);
 	struct token close = lexer_peek(lexer);
 
-	if (result < 0)
+	if (result)
 		return result;
 	if (close.kind != TOKEN_CLOSE)
 		return FAIL(parser, open, usage, "the bracket is not closed");
@@ -389,7 +390,7 @@ static int parse_list(struct parser *parser, struct node **list)
 			after_or = true;
 		else if (after_or && parser->surprising_and.kind == TOKEN_END)
 			parser->surprising_and = token;
-		if ((result = parse_term(parser, &right)) < 0)
+		if ((result = parse_term(parser, &right)))
 			break;
 		*list = join(parser->filter, *list, token.kind == TOKEN_OR ? NODE_OR : NODE_AND,
 			     right);

@@ -25,8 +25,8 @@ static void finish_sets(struct filter *filter, struct node *node)
 	if (node->kind == NODE_IP)
 		ip_set_finish(&node->ips, filter);
 	if (node_is_list(node))
-		FOR_EACH_CHILD(child, node)
-	finish_sets(filter, child);
+		for (struct node *child = node->list.first; child; child = child->next)
+			finish_sets(filter, child);
 }
 
 static bool has_wildcard(const struct ip_set *set)
@@ -68,9 +68,9 @@ static bool is_specific(const struct node *node, bool negated)
 
 	bool one_is_enough = (node->kind == NODE_AND) != negated;
 
-	FOR_EACH_CHILD(child, node)
-	if (is_specific(child, negated) == one_is_enough)
-		return one_is_enough;
+	for (struct node *child = node->list.first; child; child = child->next)
+		if (is_specific(child, negated) == one_is_enough)
+			return one_is_enough;
 	return !one_is_enough;
 }
 
@@ -91,8 +91,7 @@ static uint32_t possible_tables(const struct node *node, bool negated)
 		bool needs_all = (node->kind == NODE_AND) != negated;
 		uint32_t tables = needs_all ? UINT32_MAX : 0;
 
-		FOR_EACH_CHILD(child, node)
-		{
+		for (struct node *child = node->list.first; child; child = child->next) {
 			uint32_t own = possible_tables(child, negated);
 
 			tables = needs_all ? tables & own : tables | own;
@@ -114,9 +113,9 @@ static bool tests_field(const struct node *node, enum field_id id)
 	switch (node->kind) {
 	case NODE_AND:
 	case NODE_OR:
-		FOR_EACH_CHILD(child, node)
-		if (tests_field(child, id))
-			return true;
+		for (struct node *child = node->list.first; child; child = child->next)
+			if (tests_field(child, id))
+				return true;
 		return false;
 	case NODE_DEVICE:
 		return id == F_dev;

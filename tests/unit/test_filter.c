@@ -154,7 +154,10 @@ static void put_random_filter(struct buf *out, uint64_t *seed, int depth, bool k
 		const char *joiner = choice % 2 ? " and " : " or ";
 
 		buf_putc(out, '(');
-		for (uint64_t left = 1 + next_random(seed) % (choice > 6 ? 3 : 14); left; left--) {
+		for (uint64_t left = 1 + next_random(seed) % (choice > 6    ? 3
+							      : kernel_only ? 8
+									    : 14);
+		     left; left--) {
 			put_random_filter(out, seed, choice > 6 ? depth - 1 : 0, kernel_only);
 			buf_puts(out, left > 1 ? joiner : ")");
 		}
@@ -221,6 +224,44 @@ static void bytecode_passes_every_match_and_its_peer(void **state)
 	}
 }
 
+static void a_long_list_matches_what_its_tests_match(void **state)
+{
+	struct host host = FIXTURE_HOST;
+	uint64_t seed = 2;
+	int rounds = 2000, matched = 0;
+
+	for (int round = 0; round < rounds; round++) {
+		struct fake_socket ends[2];
+		AUTO_BUF list = { 0 };
+		struct query query;
+		bool any = false;
+
+		fake_connection(ends, &host, &seed);
+		/* At most one test matches, so the index must find that very one. */
+		for (int count = 0; count < 12;) {
+			AUTO_BUF test = { 0 };
+
+			put_random_filter(&test, &seed, 0, true);
+			must_parse(&query, &host, buf_cstr(&test));
+
+			bool matches = filter_matches(query.filter, &ends[0].row);
+
+			query_free(&query);
+			if (strchr(test.data, '!') || strstr(test.data, "not") ||
+			    strstr(test.data, "unix") || (matches && (any || round % 2)))
+				continue;
+			any |= matches;
+			buf_printf(&list, "%s%s", count++ ? " or " : "", test.data);
+		}
+		must_parse(&query, &host, buf_cstr(&list));
+		if (filter_matches(query.filter, &ends[0].row) != any)
+			fail_msg("%s should give %d", list.data, any);
+		matched += any;
+		query_free(&query);
+	}
+	assert_in_range(matched, rounds / 4, rounds / 2);
+}
+
 static void a_mixed_filter_still_reaches_the_kernel(void **state)
 {
 	struct host host = FIXTURE_HOST;
@@ -269,6 +310,7 @@ int main(void)
 		cmocka_unit_test(late_tests_are_left_open_and_absent_fields_are_named),
 		cmocka_unit_test(quantities_come_in_base_units),
 		cmocka_unit_test(bytecode_passes_every_match_and_its_peer),
+		cmocka_unit_test(a_long_list_matches_what_its_tests_match),
 		cmocka_unit_test(a_mixed_filter_still_reaches_the_kernel),
 		cmocka_unit_test(limits_are_refusals),
 	};
