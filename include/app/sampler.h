@@ -15,6 +15,7 @@ struct sampler {
 	struct diagnosis *diagnosis; /* NULL unless the request needs verdicts */
 	/* Called often during a sample, while tracker.list is safe to read. */
 	struct breather breather;
+	bool elsewhere; /* -N: suggested commands must enter the namespace */
 	int64_t interval;
 	int64_t due; /* monotonic: the next tick */
 

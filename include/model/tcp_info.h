@@ -55,13 +55,6 @@ enum tcp_timer {
 	TIMER_UNKNOWN,
 };
 
-/* Of mptcp_info, which has no other use outside the field table. */
-enum {
-	MPTCP_INFO_BYTES_SENT = 56,
-	MPTCP_INFO_BYTES_RECEIVED = 64,
-	MPTCP_INFO_BYTES_ACKED = 72,
-};
-
 /* Copies a part into a structure, zeroing what the kernel did not send. Returns the bytes sent. */
 static inline size_t sock_read_part(const struct sock *sock, enum part part, void *to, size_t size)
 {

@@ -21,6 +21,7 @@ void sampler_init(struct sampler *sampler, struct session *session)
 		.query = &session->query,
 		.request = &session->plan.request,
 		.interval = session->options->interval,
+		.elsewhere = session->options->netns,
 		.due = clock_mono(),
 		.events_fd = -1,
 	};
@@ -297,6 +298,8 @@ static int interpret_sample(struct sampler *sampler, struct error *err)
 	if (needs & NEED_VERDICT) {
 		if (!sampler->diagnosis)
 			sampler->diagnosis = diagnosis_new();
+		if (sampler->elsewhere)
+			diagnosis_set_elsewhere(sampler->diagnosis);
 		diagnosis_update(sampler->diagnosis, &sampler->tracker, &sampler->breather);
 	}
 	if (late_tests & NEED_VERDICT)
