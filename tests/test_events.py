@@ -124,6 +124,20 @@ def test_every_close_is_shown_or_counted_as_lost(follow, sockq_nobody):
     assert len(run.stop().lines) == closes - lost() and lost() > 0
 
 
+def test_a_recording_gives_its_closes_again(sockq, sockets, tmp_path):
+    recording, sock = tmp_path / "closes.sockq", sockets.udp(7100)
+    run = sockq.start("-u", "--record", recording, "-I", "10ms")
+
+    def replayed(*args):
+        return sockq("--replay", recording, "-Hunap", *args, status=None).stdout
+
+    wait_until(lambda: subscriptions() and ":7100" in replayed(), "a recorded sample")
+    sock.close()
+    event = wait_until(lambda: replayed("-E"), "the recorded close")
+    assert "127.0.0.1:7100" in event and f"pid={os.getpid()}," in event
+    run.stop()
+
+
 def test_it_ends_when_its_reader_leaves(follow):
     run = follow("-t", stdout=subprocess.PIPE)
     run.process.stdout.close()
@@ -134,6 +148,6 @@ def test_other_tables_have_no_events(sockq):
     assert "TCP and UDP" in sockq("-Ex", status=255).stderr
 
 
-@pytest.mark.parametrize("test", ["fwmark 1", "not dev lo and rmem > 0", "cc = bbr"])
+@pytest.mark.parametrize("test", ["fwmark 1", "uid = 0", "not dev lo and rmem > 0", "cc = bbr"])
 def test_a_filter_that_no_event_can_answer_is_an_error(sockq, netns, test):
     assert "close event" in sockq("-Et", "--duration", "1s", test, status=1).stderr

@@ -24,7 +24,7 @@ struct stream {
 	int64_t time; /* wall clock: the last event or sample */
 
 	struct last_owners owners;
-	int64_t owners_due;
+	int64_t refresh_due;
 	uint64_t lost_told;
 	int64_t loss_notice_due;
 };
@@ -124,11 +124,8 @@ static void learn_owners(struct stream *stream)
 	struct host *host = stream->session->host;
 	struct request request = { .selection = stream->request.selection };
 	const struct breather breather = { drain, stream };
-	int64_t start = clock_mono();
 
 	request.selection.states = STATES_ALL & ~BIT(STATE_TIME_WAIT) & ~BIT(STATE_SYN_RECV);
-	if (host->refresh && !stream->source->advance)
-		host->refresh(host);
 
 	int result =
 		stream->source->dump(stream->source, &request, take_owned, stream, stream->err);
@@ -137,8 +134,20 @@ static void learn_owners(struct stream *stream)
 		result = last_owners_settle(&stream->owners, host, &breather, stream->err);
 	if (result)
 		stream->result = result;
-	stream->owners_due = start + MAX(stream->session->options->interval,
-					 (clock_mono() - start) * OWNER_SCAN_SHARE);
+}
+
+/* Names and owners change while events stream. */
+static void refresh(struct stream *stream)
+{
+	struct host *host = stream->session->host;
+	int64_t start = clock_mono();
+
+	if (host->refresh)
+		host->refresh(host);
+	if (wants_owners(stream))
+		learn_owners(stream);
+	stream->refresh_due = start + MAX(stream->session->options->interval,
+					  (clock_mono() - start) * OWNER_SCAN_SHARE);
 }
 
 static void tell_losses(struct stream *stream)
@@ -155,11 +164,10 @@ static void tell_losses(struct stream *stream)
 /* The nearest of the things that are due at a time of their own. */
 static int64_t next_deadline(const struct stream *stream, int64_t end)
 {
-	if (wants_owners(stream))
-		end = MIN(end, stream->owners_due);
+	end = MIN(end, stream->refresh_due);
 	if (stream->source->lost != stream->lost_told)
 		end = MIN(end, stream->loss_notice_due);
-	return end == INT64_MAX ? -1 : end;
+	return end;
 }
 
 static void follow(struct stream *stream, int fd)
@@ -177,8 +185,8 @@ static void follow(struct stream *stream, int fd)
 		else if (fds[1].revents)
 			stream->result = error_set(stream->err, EPIPE, "cannot write");
 		drain(stream);
-		if (!stream->result && wants_owners(stream) && clock_mono() >= stream->owners_due)
-			learn_owners(stream);
+		if (!stream->result && clock_mono() >= stream->refresh_due)
+			refresh(stream);
 		if (clock_mono() >= stream->loss_notice_due)
 			tell_losses(stream);
 	}
@@ -222,14 +230,27 @@ static void run_replay(struct stream *stream)
 	}
 }
 
+/* A test of what is never there would silently match nothing, and its negation everything. */
+static bool tests_what_closes_lack(const struct filter *filter)
+{
+	static const enum field_id lacking[] = {
+		F_fwmark, F_cgroup, F_unit,   F_container, F_pod,
+		F_uid,	  F_user,   F_recv_q, F_send_q,	   F_inode
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(lacking); i++)
+		if (filter_tests(filter, lacking[i]))
+			return true;
+	return filter_needs(filter) & (NEED_CC | NEED_SKMEM | NEED_TOS | NEED_PAST);
+}
+
 static int check_request(const struct stream *stream, struct error *err)
 {
 	if (!stream->request.selection.protos)
 		return error_usage(err,
 				   "only TCP and UDP sockets have events, and neither is selected");
 	if (stream->origin == ORIGIN_CLOSED &&
-	    filter_needs(stream->session->query.filter) &
-		    (NEED_CC | NEED_SKMEM | NEED_TOS | NEED_PAST))
+	    tests_what_closes_lack(stream->session->query.filter))
 		return error_invalid(err,
 				     "the filter tests something that a close event does not tell");
 	return 0;
