@@ -3,11 +3,6 @@
 
 #include "query/field_list.h"
 
-/* Quoted, and valid whatever the bytes: each that is not UTF-8 becomes U+FFFD. */
-void json_put_string(struct buf *out, struct str text);
-/* A plain number in its base unit, true or false, a string (RFC 3339 for a time), or null. */
-void json_put_value(struct buf *out, enum type type, struct value value);
-
 /* A comma, unless a bracket has just been opened. */
 static inline void json_separate(struct buf *out)
 {
@@ -17,7 +12,11 @@ static inline void json_separate(struct buf *out)
 
 /* json_separate(), then "key": */
 void json_put_key(struct buf *out, const char *key);
-/* A key and its value. Text that a string cannot give exactly is followed by KEY_hex, its bytes. */
+/*
+ * A key and its value: a plain number in its base unit, true or false, a string (RFC 3339 for a
+ * time), or null. A string is valid whatever the bytes, and if it cannot give them exactly, KEY_hex
+ * follows with them.
+ */
 void json_put_member(struct buf *out, const char *key, enum type type, struct value value);
 /* A member for each field that is present or named. */
 void json_put_fields(struct buf *out, const struct row *row, const struct field_list *list);

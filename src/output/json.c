@@ -51,11 +51,6 @@ static bool put_string(struct buf *out, struct str text, bool is_path)
 	return exact;
 }
 
-void json_put_string(struct buf *out, struct str text)
-{
-	put_string(out, text, false);
-}
-
 /* Returns whether the value is given exactly. */
 static bool put_value(struct buf *out, enum type type, struct value value)
 {
@@ -79,11 +74,6 @@ static bool put_value(struct buf *out, enum type type, struct value value)
 		buf_put_u64(out, value.u);
 	}
 	return true;
-}
-
-void json_put_value(struct buf *out, enum type type, struct value value)
-{
-	put_value(out, type, value);
 }
 
 void json_put_key(struct buf *out, const char *key)
