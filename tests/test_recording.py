@@ -16,7 +16,7 @@ from support import CASES, wait_until
 
 VERSION_1 = CASES / "version-1.sockq"
 CLOCKS = re.compile(r"timer:\((\w+),[^)]*\)|\b(lastsnd|lastrcv|lastack|busy|rwnd_limited):\S+"
-                    r'|"(time|timer_expires|last_\w+|busy_time|rwnd_limited)":[^,}]+')
+                    r'|"(\w*time|timer_expires|last_\w+|\w+_limited)":[^,}]+')
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_the_format_is_as_its_page_says(sockq, scenario, path):
             assert row["cookie"] == struct.unpack_from("I", record.body, 44)[0]
             if row["last_data_recv"] is not None:
                 at = recording_reader.tcp_info_at(record.body) + 52
-                assert row["last_data_recv"] == struct.unpack_from("I", record.body, at)[0]
+                assert row["last_data_recv"] == 1000 * struct.unpack_from("I", record.body, at)[0]
             if record.owners:
                 assert row["pid"] == record.owners[0][1]
 

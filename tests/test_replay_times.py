@@ -69,7 +69,7 @@ def test_a_time_that_comes_twice_needs_a_date(replay):
 
 
 def test_version_1_still_plays(sockq):
-    """These lines are what the run that made the file saw.  They must never change."""
+    """The lines are those that the version that made the file printed.  Neither may change."""
     columns = "-Cproto,state,sport,dport,recv_q,send_q,process,bytes_acked,rtt,last_data_sent,user"
     played = sockq("--replay", VERSION_1, "-Wtuxa", "--format=csv", columns + ",time").stdout
     assert played == (CASES / "version-1.csv").read_text()
