@@ -2,6 +2,7 @@
 
 import random
 import shlex
+import socket
 
 import pytest
 
@@ -160,6 +161,23 @@ def test_an_owner_test_matches_any_holder(sockq, sockets, holder):
     assert local_ports(sockq("-Htln", "process = first")) == [80]
     assert local_ports(sockq("-Htln", "process != first")) == [81]
     assert local_ports(sockq("-Htln", "process = a-very-long-process-name")) == [80, 81]
+
+
+def test_devices_and_cgroups_in_a_replay(sockq, sockets, netns, tmp_path):
+    netns.run("ip link add gone0 type veth peer name gone1")
+    sockets.listen(80)
+    sockets.listen(81).setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"gone0")
+    cgroup = sockq("-Htl", "-C", "cgroup").rows[0][0]
+    sockq("-t", "--record", tmp_path / "tape", "-c1")
+    netns.run("ip link del gone0")
+
+    def replayed(*words):
+        return local_ports(sockq("-Htln", "--replay", tmp_path / "tape", *words))
+
+    assert (replayed("dev gone0"), replayed("dev != gone0")) == ([81], [80])
+    assert replayed("cgroup /no/such") == []
+    if cgroup != "-":
+        assert replayed("cgroup", cgroup) == [80, 81]
 
 
 def test_an_address_of_zeros_keeps_to_its_family(sockq, listeners):
