@@ -26,7 +26,6 @@ struct journal {
 	struct note *notes; /* a ring of the latest NOTES_MAX */
 	uint64_t count;	    /* ever added */
 	VEC(struct shift) shifts;
-	struct map open; /* finding id to the number of the note that began it */
 };
 
 /* Once for each sample, in the order of time. */

@@ -1,6 +1,6 @@
 /*
  * One moment of a sampler, as the view needs it. Keys are answered while the next sample is being
- * taken, when conclusions are no longer valid, so the scene keeps copies of them.
+ * taken, at the end of which the conclusions are replaced, so the scene keeps copies of them.
  */
 #pragma once
 

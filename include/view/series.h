@@ -42,7 +42,8 @@ static inline double trend_at(const struct trend *trend, int age)
 struct series {
 	struct trend trends[MEASURE_COUNT];
 	uint64_t key;
-	uint32_t moved_at, shown_at; /* samples */
+	uint32_t wanted_at; /* the last sample in which it moved or was shown */
+	uint64_t showing;   /* the pool's count when it was last shown */
 };
 
 /* Zeroed is empty. */
@@ -50,6 +51,7 @@ struct series_pool {
 	VEC(struct series *) all;
 	struct map positions;
 	uint32_t sample;
+	uint64_t showings;
 };
 
 /* Once a sample: extends each series, and drops those of sockets that are gone or long idle. */

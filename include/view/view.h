@@ -73,6 +73,7 @@ struct view_status {
 	int64_t first, last; /* wall clock: the reach of the history or recording */
 	int64_t scanned;     /* wall clock: the journal is complete up to here */
 	double speed;
+	int64_t now; /* monotonic; messages fade by it */
 };
 
 struct view_setup {
@@ -99,7 +100,7 @@ void view_draw(struct view *view, struct grid *grid);
 /* Shows only the selected sockets that also match this. The view borrows it; NULL ends that. */
 void view_set_filter(struct view *view, const struct query *query);
 void view_accept_filter(struct view *view);
-/* A line in place of the key hints, until the next key. The text is untrusted. */
+/* A line in place of the key hints, until the next key; all but INK_STUCK also fade. */
 void view_say(struct view *view, enum ink ink, const char *text);
 
 /* enum need: of the columns and sort keys in use */

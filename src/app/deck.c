@@ -162,6 +162,15 @@ static void stretch_interval(struct deck *deck, int64_t cost)
 	apply_interval(deck);
 }
 
+static bool lacks_an_owner(const struct tracker *tracker)
+{
+	TRACKER_FOR_EACH(entry, tracker) {
+		if (entry->selected && entry->row.sock.inode && !entry->past.owner.pid)
+			return true;
+	}
+	return false;
+}
+
 static int take_live(struct deck *deck, struct error *err)
 {
 	struct reel *front = &deck->front;
@@ -184,7 +193,7 @@ static int take_live(struct deck *deck, struct error *err)
 	deck->status.closes_shed = front->sampler.closes_shed;
 	note_extent(deck);
 	stretch_interval(deck, processor_time() - started);
-	if (deck->samples_shown == 1)
+	if (deck->samples_shown == 1 && lacks_an_owner(&front->sampler.tracker))
 		session_note_hidden(deck->session);
 	return 1;
 }

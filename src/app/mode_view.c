@@ -43,11 +43,12 @@ static void say_on_screen(struct notifier *notifier, enum notice_level level, co
 			return;
 		buf_put(&watch->warnings, text, len + 1);
 	}
-	view_say(watch->view, level == NOTICE_WARNING ? INK_SLOW : INK_PLAIN, text);
+	view_say(watch->view, level == NOTICE_WARNING ? INK_STUCK : INK_PLAIN, text);
 }
 
 static void draw(struct watch *watch)
 {
+	watch->deck.status.now = clock_mono();
 	view_draw(watch->view, term_canvas(watch->term));
 	term_show(watch->term);
 }

@@ -13,7 +13,7 @@
 
 /* clang-format off */
 #define CURSES_CALLS(X) \
-	X(use_env) X(use_tioctl) X(newterm) X(endwin) X(delscreen) X(tigetstr) X(tigetnum) \
+	X(untouchwin) X(newterm) X(endwin) X(delscreen) X(tigetstr) X(tigetnum) \
 	X(cbreak) X(noecho) X(nonl) X(typeahead) X(set_escdelay) X(curs_set) X(newwin) X(wresize) \
 	X(keypad) X(nodelay) X(leaveok) X(clearok) X(getmaxx) X(getmaxy) X(wmove) X(wrefresh) \
 	X(start_color) X(use_default_colors) X(init_pair) X(setcchar) X(wadd_wchnstr) X(wget_wch) \
@@ -44,7 +44,7 @@ static const struct {
 } palette[INK_COUNT] = {
 	[INK_PLAIN] = { -1, -1, 255 },		 [INK_DIM] = { -1, 244, 248 },
 	[INK_ACCENT] = { COLOR_CYAN, 32, 75 },	 [INK_GOOD] = { COLOR_GREEN, 35, 78 },
-	[INK_SLOW] = { COLOR_YELLOW, 172, 214 }, [INK_STUCK] = { COLOR_RED, 196, 203 },
+	[INK_SLOW] = { COLOR_YELLOW, 172, 214 }, [INK_STUCK] = { COLOR_RED, 203, 203 },
 	[INK_RECV] = { COLOR_CYAN, 37, 44 },	 [INK_SEND] = { COLOR_MAGENTA, 99, 141 },
 };
 
@@ -88,8 +88,8 @@ static int start_curses(struct term *term, struct error *err)
 	const char *name = getenv("TERM");
 
 	/* The terminal's size counts, not LINES and COLUMNS, which a resize leaves behind. */
-	term->curses.use_env(false);
-	term->curses.use_tioctl(true);
+	unsetenv("LINES");
+	unsetenv("COLUMNS");
 	if (!name || !*name)
 		return error_invalid(err, "TERM is not set, so the live view cannot draw; try "
 					  "TERM=xterm, or --format text for a stream of samples");
@@ -210,6 +210,8 @@ static enum term_event start_afresh(struct term *term)
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
 		term->curses.wresize(term->window, size.ws_row, size.ws_col);
 	term->curses.clearok(term->window, true);
+	/* Else reading the next key would paint the old picture first. */
+	term->curses.untouchwin(term->window);
 	grid_free(&term->shown);
 	return TERM_RESIZED;
 }

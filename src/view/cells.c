@@ -103,7 +103,7 @@ void put_socket(struct buf *out, const struct view *view, const struct tracked *
 
 void put_duration(struct buf *out, int64_t usec)
 {
-	uint64_t seconds = (uint64_t)MAX(usec, 0) / USEC_PER_SEC;
+	uint64_t seconds = ((uint64_t)MAX(usec, 0) + USEC_PER_SEC / 2) / USEC_PER_SEC;
 
 	if (seconds < 120) {
 		buf_put_u64(out, seconds);

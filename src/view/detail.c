@@ -5,8 +5,6 @@
 #include "state.h"
 
 enum {
-	PREVIEW_BRIEF = 7,
-	PREVIEW_WITH_PLOTS = 15,
 	PREVIEW_LEAST_WIDTH = 72, /* of a path that runs across */
 	PLOT_LEAST_WIDTH = 24,
 	PLOT_GAP = 2,
@@ -42,11 +40,15 @@ static void draw_summary(struct view *view, struct pen *pen, const struct line *
 		buf_putc(text, ' ');
 		pen_write(pen, problem_style(problem) | STYLE_REVERSE, buf_str(text));
 		pen->x++;
+		if (pen_room(pen) < 40)
+			pen_newline(pen);
 		pen_wrap(pen, INK_PLAIN, str_of(problem->finding.summary), lines);
 		return;
 	}
 	if (line->entry->sighting == SIGHTING_CLOSED) {
 		put_final_totals(text, line->entry, INT_MAX);
+	} else if (line->entry->row.sock.state == STATE_LISTEN && view->focus.plain.len) {
+		buf_put_str(text, buf_str(&view->focus.plain));
 	} else {
 		value_put_text(text, TYPE_WORD, field_get(F_state, &line->entry->row), false);
 		if (view->focus.plain.len)
@@ -78,16 +80,18 @@ static void draw_plot(struct view *view, struct pen pen, int height, const struc
 	const struct trend *trend = &series->trends[plot->measure];
 	enum field_id field = measure_fields[plot->measure];
 	double peak = trend_peak(trend, pen_room(&pen));
+	enum type type =
+		plot->entry->row.sock.state == STATE_LISTEN ? TYPE_NUMBER : fields[field]->type;
 	struct buf *text = &view->scratch;
 	struct pen axis = pen_box(&pen, 0, height - 1, pen_room(&pen), 1);
 
 	text->len = 0;
-	value_put_text(text, fields[field]->type, field_get(field, &plot->entry->row), false);
+	value_put_text(text, type, field_get(field, &plot->entry->row), false);
 	pen_printf(&pen, INK_PLAIN, "%s ", plot->title);
 	pen_write(&pen, STYLE_BOLD, buf_str(text));
 	text->len = 0;
 	buf_puts(text, "max ");
-	value_put_text(text, fields[field]->type, value_of_u64((uint64_t)peak), false);
+	value_put_text(text, type, value_of_u64((uint64_t)peak), false);
 	if (peak > 0 && (int)text->len < pen_room(&pen))
 		pen_fit(&pen, INK_DIM, buf_str(text), pen_room(&pen), FIT_RIGHT);
 	pen_newline(&pen);
@@ -104,6 +108,8 @@ static int choose_plots(const struct view *view, const struct tracked *entry, st
 	const struct tracked *receiver = sends && peer ? peer : entry;
 	int count = 0;
 
+	if (entry->row.sock.state == STATE_TIME_WAIT)
+		return 0;
 	if (entry->row.sock.state == STATE_LISTEN) {
 		plots[0] = (struct plot){ "waiting", entry, MEASURE_RECV_Q, INK_RECV };
 		return 1;
@@ -130,8 +136,8 @@ static void draw_plots(struct view *view, struct pen *pen, const struct tracked 
 	struct plot plots[MEASURE_COUNT];
 	int count = choose_plots(view, entry, plots);
 	int room = pen_room(pen) + PLOT_GAP;
-	int across =
-		MAX(MIN(room / (PLOT_LEAST_WIDTH + PLOT_GAP), MIN(count, rows > 1 ? 3 : 5)), 1);
+	int across = MAX(
+		MIN(room / (PLOT_LEAST_WIDTH + PLOT_GAP), MIN(MAX(count, 2), rows > 1 ? 3 : 5)), 1);
 	int width = MIN(room / across - PLOT_GAP, TREND_POINTS);
 
 	for (int i = 0; i < MIN(count, rows * across); i++) {
@@ -143,35 +149,59 @@ static void draw_plots(struct view *view, struct pen *pen, const struct tracked 
 	}
 }
 
-int preview_height(const struct pen *body)
+/* The lines of each part of a preview, from the largest. */
+static const struct preview_size {
+	int height, summary, gap, plots, next;
+} preview_sizes[] = {
+	{ 16, 2, 1, 5, 2 },
+	{ 11, 3, 0, 3, 1 },
+	{ 7, 2, 0, 0, 1 },
+};
+
+/* At most half the room, unless the table leaves more. */
+int preview_height(const struct pen *body, size_t table_lines)
 {
-	if (pen_room(body) < PREVIEW_LEAST_WIDTH || pen_height(body) < 2 * PREVIEW_BRIEF + 2)
-		return 0;
-	return pen_height(body) < 2 * PREVIEW_WITH_PLOTS + 2 ? PREVIEW_BRIEF : PREVIEW_WITH_PLOTS;
+	int room = pen_height(body);
+
+	for (size_t i = 0; i < ARRAY_LEN(preview_sizes) && pen_room(body) >= PREVIEW_LEAST_WIDTH;
+	     i++) {
+		int height = preview_sizes[i].height;
+
+		if (2 * height + 2 <= room || table_lines + 2 + (size_t)height <= (size_t)room)
+			return height;
+	}
+	return 0;
 }
 
 void preview_draw(struct view *view, struct pen pen, const struct line *line)
 {
-	bool roomy = pen_height(&pen) == PREVIEW_WITH_PLOTS;
-	int top = pen.y;
+	const struct preview_size *size = preview_sizes;
+	const struct finding *finding = line->problem ? &line->problem->finding : NULL;
+
+	while (size->height > pen_height(&pen) && size->plots)
+		size++;
+
+	int path_y = pen.y + 1 + size->summary + size->gap;
 
 	if (line->entry)
 		focus_on(view, line->entry);
 	draw_title(view, &pen, line);
-	draw_summary(view, &pen, line, 2);
-	pen.y = top + (roomy ? 4 : 3);
+	draw_summary(view, &pen, line, size->summary + size->gap);
+	pen.y = path_y;
 	if (line->entry)
 		path_draw(view, &pen, line);
-	pen.y = top + 8;
-	if (line->entry && roomy)
-		draw_plots(view, &pen, line->entry, 1, 5);
-	pen.y = pen.bottom - 1;
-	if (line->problem) {
-		const struct finding *finding = &line->problem->finding;
+	pen.y = path_y + 3 + size->gap;
+	if (line->entry && size->plots)
+		draw_plots(view, &pen, line->entry, 1, size->plots);
+	pen.y = pen.bottom - size->next;
+	if (!finding)
+		return;
 
-		draw_labelled(&pen, "next", INK_PLAIN,
-			      *finding->command ? finding->command : finding->next, 1);
-	}
+	int prose = size->next - (*finding->command != '\0');
+
+	if (prose)
+		draw_labelled(&pen, "next", INK_PLAIN, finding->next, prose);
+	draw_labelled(&pen, prose ? "$" : "next", STYLE_BOLD, finding->command, 1);
 }
 
 static void draw_cell(struct view *view, struct pen *pen, enum field_id id, struct value value,

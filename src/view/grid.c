@@ -188,8 +188,9 @@ static void write_cut(struct pen *pen, unsigned style, struct str text, int colu
 	int kept = 0;
 	int used;
 
+	/* A few characters of its start would say less than the same number at its end. */
 	if (fit == FIT_ADDRESS && port < width)
-		kept = port + (width - port) / 2;
+		kept = width - port < 10 ? width : port + (width - port) / 2;
 	kept = MIN(kept, width - 1);
 	pen_write(pen, style, head(pen->grid, text, width - 1 - kept, &used));
 	pen_repeat(pen, style, L'…', 1);

@@ -242,8 +242,7 @@ static void waiting_ornament(struct pen *pen, struct view *view, const struct co
 	TOTAL("OUT", TOTAL_TX, TYPE_BYTE_RATE, 6), \
 	TOTAL("MAX RTT", TOTAL_RTT, TYPE_USEC, 10), \
 	TOTAL("RETR", TOTAL_RETRANS, TYPE_EVENT_RATE, 10), \
-	{ "VERDICT", .value = severity_value, .text = verdict_text, .type = TYPE_NUMBER, \
-	  .least = 12, .usual = 12, .most = 44, .keep = 2, .grow = 12 }
+	{ "VERDICT", .value = severity_value, .text = verdict_text, VERDICT_COLUMN }
 #define STATES_AND_QUEUES \
 	TOTAL("ESTAB", TOTAL_ESTABLISHED, TYPE_NUMBER, 7), \
 	TOTAL("TIME-WAIT", TOTAL_TIME_WAIT, TYPE_NUMBER, 11), \
@@ -255,10 +254,9 @@ static const struct column listener_columns[] = {
 	{ "PROCESS", .field = F_process, .least = 7, .most = 24, .keep = 1, .grow = 5 },
 	{ "PID", .field = F_pid, .fit = FIT_RIGHT, .keep = 13 },
 	{ "NETID", .field = F_proto, .keep = 7 },
-	{ "LOCAL", NULL, F_src, endpoint_value, endpoint_text, .type = TYPE_TEXT,
-	  .fit = FIT_ADDRESS, .least = 8, .most = 52, .grow = 3 },
+	{ "LOCAL", NULL, F_src, ENDPOINT_COLUMN },
 	{ "WAITING", NULL, F_recv_q, NULL, waiting_text, waiting_ornament, .fit = FIT_RIGHT,
-	  .ornament_room = 9, .grow = 5 },
+	  .ornament_room = 9, .grow = 5, .expand = 12 },
 	TOTAL("ESTAB", TOTAL_ESTABLISHED, TYPE_NUMBER, 4),
 	TOTAL("TIME-WAIT", TOTAL_TIME_WAIT, TYPE_NUMBER, 11),
 	TOTAL("CLOSE-WAIT", TOTAL_CLOSE_WAIT, TYPE_NUMBER, 9),

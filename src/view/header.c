@@ -133,7 +133,7 @@ static void draw_surroundings(struct view *view, struct pen *pen)
 
 	if (status->feed != FEED_FILE && status->last > status->first) {
 		buf_puts(&view->scratch, "history ");
-		put_duration(&view->scratch, status->last - status->first + USEC_PER_SEC / 2);
+		put_duration(&view->scratch, status->last - status->first);
 		flush_right(view, pen, INK_DIM);
 		pen->right--;
 	}
@@ -168,8 +168,10 @@ static void draw_status(struct view *view, struct pen pen)
 static void draw_meter(struct view *view, struct pen *pen, const struct meter *meter, bool spark)
 {
 	double rate = MAX(trend_at(&meter->trend, 0), 0);
+	/* A tenth is all the precision that counting events over a few seconds gives. */
+	double tenths = (double)(uint64_t)(rate * 10 + 0.5) / 10;
 	struct value value =
-		type_is_real(meter->type) ? value_of_real(rate) : value_of_u64((uint64_t)rate);
+		type_is_real(meter->type) ? value_of_real(tenths) : value_of_u64((uint64_t)rate);
 	enum ink ink = meter->trouble ? INK_SLOW : INK_ACCENT;
 	struct buf *text = &view->scratch;
 

@@ -11,26 +11,8 @@ const struct note *journal_note(const struct journal *journal, uint64_t number)
 	return &journal->notes[number % NOTES_MAX];
 }
 
-/* A finding that has ended has no members, so its socket is taken from its beginning. */
-static uint64_t socket_of(struct journal *journal, const struct finding_event *event)
-{
-	const struct finding *finding = event->finding;
-	uint32_t began = map_get(&journal->open, finding->id);
-	const struct note *note = journal_note(journal, began);
-
-	if (event->turn == TURN_ENDED)
-		map_remove(&journal->open, finding->id);
-	else
-		map_set(&journal->open, finding->id, (uint32_t)journal->count);
-	if (finding->member_count)
-		return finding->members[0].key;
-	return note ? note->key : 0;
-}
-
 static void add_note(struct journal *journal, const struct finding_event *event)
 {
-	uint64_t key = socket_of(journal, event);
-
 	if (!journal->notes)
 		journal->notes = mem_alloc(NOTES_MAX, sizeof(*journal->notes));
 
@@ -40,7 +22,7 @@ static void add_note(struct journal *journal, const struct finding_event *event)
 	free(note->text);
 	*note = (struct note){
 		.time = event->time,
-		.key = key,
+		.key = event->finding->key,
 		.subject = mem_strdup(event->finding->subject),
 		.text = mem_strdup(event->text),
 		.mark = finding_mark(event->finding),
@@ -99,6 +81,5 @@ void journal_free(struct journal *journal)
 	}
 	free(journal->notes);
 	free(journal->shifts.items);
-	map_free(&journal->open);
 	*journal = (struct journal){ 0 };
 }

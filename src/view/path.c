@@ -91,7 +91,7 @@ static void add_buffer(struct path *path, const struct tracked *entry, bool rece
 			 stage == (receives ? STAGE_RECEIVE_BUFFER : STAGE_SEND_BUFFER));
 
 	if (!entry) {
-		buf_puts(&stop->value, "elsewhere");
+		buf_puts(&stop->value, "not seen");
 		return;
 	}
 	stop->gauge = receives ? gauge_of_recv(entry) : gauge_of_send(entry);
@@ -158,7 +158,7 @@ static void trace_listener(struct path *path, const struct tracked *entry)
 	add_process(path, entry, "accepts", path->line->problem && sock->recv_q);
 }
 
-static void draw_value(struct pen *pen, const struct path *path, const struct stop *stop, int width)
+static void draw_value(struct pen *pen, const struct stop *stop, int width)
 {
 	int text = (int)text_width(buf_str(&stop->value));
 	int gauge = MIN(width - text - 1, 12);
@@ -178,10 +178,12 @@ static void draw_remark(struct pen *pen, const struct path *path, const struct s
 			int width, bool below)
 {
 	const struct problem *problem = path->line->problem;
+	const char *marks[2][2] = { { "← sets pace", "▲ sets pace" },
+				    { "← bottleneck", "▲ bottleneck" } };
 
 	if (stop->bottleneck)
 		pen_fit(pen, problem ? problem_style(problem) : INK_ACCENT,
-			str_of(below ? "▲ bottleneck" : "← bottleneck"), width,
+			str_of(marks[problem != NULL][below]), width,
 			below ? FIT_CENTRE : FIT_LEFT);
 	else
 		pen_fit(pen, INK_DIM, buf_str(&stop->remark), width, below ? FIT_CENTRE : FIT_LEFT);
@@ -196,7 +198,7 @@ static void draw_across(struct pen *pen, const struct path *path, int width)
 		pen_fit(&box, stop->bottleneck ? STYLE_BOLD : INK_PLAIN, buf_str(&stop->name),
 			width + ((int)text_width(buf_str(&stop->name)) > width), FIT_CENTRE);
 		pen_newline(&box);
-		draw_value(&box, path, stop, width);
+		draw_value(&box, stop, width);
 		box.x = box.left + width;
 		if (i + 1 < path->count)
 			pen_puts(&box, INK_DIM, " → ");
@@ -217,7 +219,7 @@ static void draw_down(struct pen *pen, const struct path *path)
 		const struct stop *stop = &path->stops[i];
 
 		pen_fit(pen, INK_PLAIN, buf_str(&stop->name), NAME_WIDTH, FIT_LEFT);
-		draw_value(pen, path, stop, VALUE_WIDTH);
+		draw_value(pen, stop, VALUE_WIDTH);
 		pen->x = pen->left + NAME_WIDTH + VALUE_WIDTH + 1;
 		draw_remark(pen, path, stop, pen_room(pen), false);
 		pen_newline(pen);

@@ -37,7 +37,7 @@ void series_advance(struct series_pool *pool, const struct tracker *tracker)
 		struct series *series = pool->all.items[i];
 		const struct tracked *entry = tracker_find(tracker, series->key);
 
-		if (!entry || pool->sample - MAX(series->moved_at, series->shown_at) > TREND_POINTS)
+		if (!entry || pool->sample - series->wanted_at > TREND_POINTS)
 			drop(pool, i);
 		else if (entry->sighting != SIGHTING_CLOSED)
 			extend(series, entry);
@@ -69,7 +69,7 @@ void series_note_movement(struct series_pool *pool, const struct tracked *entry)
 	if (!series && pool->all.len < MOVERS_MAX)
 		series = start(pool, entry);
 	if (series)
-		series->moved_at = pool->sample;
+		series->wanted_at = pool->sample;
 }
 
 static size_t longest_unseen(const struct series_pool *pool)
@@ -77,7 +77,7 @@ static size_t longest_unseen(const struct series_pool *pool)
 	size_t oldest = 0;
 
 	for (size_t i = 1; i < pool->all.len; i++)
-		if (pool->all.items[i]->shown_at < pool->all.items[oldest]->shown_at)
+		if (pool->all.items[i]->showing < pool->all.items[oldest]->showing)
 			oldest = i;
 	return oldest;
 }
@@ -90,7 +90,8 @@ const struct series *series_show(struct series_pool *pool, const struct tracked 
 		drop(pool, longest_unseen(pool));
 	if (!series)
 		series = start(pool, entry);
-	series->shown_at = pool->sample;
+	series->wanted_at = pool->sample;
+	series->showing = ++pool->showings;
 	return series;
 }
 

@@ -1,6 +1,6 @@
 /* The sockets page. */
 #include "base/scale.h"
-#include "model/tcp_info.h"
+#include "field/endpoint.h"
 #include "state.h"
 
 static struct value process_value(struct view *view, const struct column *column,
@@ -48,7 +48,14 @@ struct value endpoint_value(struct view *view, const struct column *column, cons
 unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
 		       const struct line *line, int width)
 {
+	size_t start = out->len;
+
 	put_endpoint(out, view, line->entry, end_of(column));
+	/* A port's number is better than a cut address. */
+	if (view->names == NAME_SERVICES && out->len - start > (size_t)width) {
+		out->len = start;
+		endpoint_put(out, &line->entry->row, end_of(column), 0);
+	}
 	return end_of(column) == END_PEER && !line->entry->row.sock.dport ? INK_DIM : INK_PLAIN;
 }
 
@@ -67,18 +74,25 @@ static struct value queue_value(struct view *view, const struct column *column,
 	return field_get(column->field, &line->entry->row);
 }
 
-/* A listener reads "3 of 128": the limit is drawn in place of the gauge, or else as Send-Q. */
-static bool backlog_follows_queue(struct view *view, const struct line *line)
+/*
+ * A listener reads "3 of 128". The limit takes the place of the gauge, and may run over into a
+ * Send-Q that comes next. Returns the room that this gives, or 0 if the limit must go in Send-Q.
+ */
+static int room_for_backlog(struct view *view, uint64_t backlog)
 {
 	const struct sheet *sheet = sheet_of(view);
-	int digits = 1;
+	const struct slot *end = sheet->slots.items + sheet->slots.len;
+	const struct slot *slot = sheet->slots.items;
+	char digits[FMT_MAX];
 
-	for (uint32_t rest = line->entry->row.sock.send_q; rest > 9; rest /= 10)
-		digits++;
-	for (size_t i = 0; i < sheet->slots.len; i++)
-		if (sheet->slots.items[i].column.field == F_recv_q)
-			return sheet->slots.items[i].ornament_width >= 3 + digits;
-	return false;
+	while (slot < end && slot->column.field != F_recv_q)
+		slot++;
+
+	int room = slot < end ? slot->ornament_width : 0;
+
+	if (room && slot + 1 < end && slot[1].column.field == F_send_q)
+		room += slot[1].width;
+	return room >= 3 + (fmt_u64(digits, backlog) - digits) ? room : 0;
 }
 
 static unsigned queue_text(struct buf *out, struct view *view, const struct column *column,
@@ -88,13 +102,16 @@ static unsigned queue_text(struct buf *out, struct view *view, const struct colu
 	struct value backlog = field_get(F_backlog, &line->entry->row);
 
 	if (column->field == F_send_q && backlog.present) {
-		if (width == INT_MAX || !backlog_follows_queue(view, line))
+		if (width == INT_MAX || !room_for_backlog(view, backlog.u))
 			buf_put_labelled(out, "of ", backlog.u);
 		return INK_DIM;
 	}
 	if (!value.present)
 		return INK_DIM;
 	value_put_text(out, TYPE_BYTES, value, view->setup.exact || listens(line) || !value.u);
+	/* 97.2Ki: every column counts on a screen of 80. */
+	if (out->len > 2 && !memcmp(out->data + out->len - 2, "iB", 2))
+		out->len--;
 	return value.u ? STYLE_BOLD : INK_DIM;
 }
 
@@ -105,10 +122,12 @@ static void queue_ornament(struct pen *pen, struct view *view, const struct colu
 	struct gauge gauge = receives ? gauge_of_recv(line->entry) : gauge_of_send(line->entry);
 	struct value backlog = field_get(F_backlog, &line->entry->row);
 
-	if (!listens(line))
+	if (!listens(line)) {
 		gauge_draw(pen, gauge_ink(line, gauge, receives), gauge, pen_room(pen));
-	else if (receives && backlog.present && backlog_follows_queue(view, line))
+	} else if (receives && backlog.present) {
+		pen->right = pen->x + room_for_backlog(view, backlog.u);
 		pen_printf(pen, INK_DIM, "of %u", (unsigned)backlog.u);
+	}
 }
 
 static unsigned state_text(struct buf *out, struct view *view, const struct column *column,
@@ -206,7 +225,7 @@ static unsigned verdict_text(struct buf *out, struct view *view, const struct co
 		buf_puts(out, "zero window");
 		return INK_SLOW;
 	}
-	if (width == INT_MAX || !shows_state(view))
+	if (!shows_state(view))
 		state_text(out, view, column, line, width);
 	else if (entry->row.verdict == VERDICT_OK)
 		buf_puts(out, "ok");
@@ -220,23 +239,23 @@ static const struct column columns[] = {
 	{ "PID", "Its process id", F_pid, .fit = FIT_RIGHT, .keep = 15 },
 	{ "NETID", "Kind of socket", F_proto, .keep = 13 },
 	{ "STATE", "State of the socket", F_state, NULL, state_text, .keep = 10 },
-	{ "LOCAL", "Local address and port", F_src, endpoint_value, endpoint_text,
-	  .type = TYPE_TEXT, .fit = FIT_ADDRESS, .least = 8, .most = 52, .keep = 1, .grow = 5 },
-	{ "PEER", "Peer's address and port", F_dst, endpoint_value, endpoint_text,
-	  .type = TYPE_TEXT, .fit = FIT_ADDRESS, .least = 8, .most = 52, .keep = 1, .grow = 5 },
+	{ "LOCAL", "Local address and port", F_src, ENDPOINT_COLUMN },
+	{ "PEER", "Peer's address and port", F_dst, ENDPOINT_COLUMN },
 	{ "RECV-Q", "Unread bytes, with a gauge of the receive buffer", F_recv_q, queue_value,
-	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9, .grow = 4 },
+	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9,
+	  .grow = 5, .expand = 12 },
 	{ "SEND-Q", "Unacknowledged bytes, with a gauge of the send buffer", F_send_q, queue_value,
-	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9, .grow = 4 },
+	  queue_text, queue_ornament, TYPE_BYTES, .fit = FIT_RIGHT, .ornament_room = 9,
+	  .grow = 5, .expand = 12 },
 	{ "IN", "Rate of data received", F_rx_rate, RATE_COLUMN, .keep = 8 },
 	{ "OUT", "Rate of data sent and acknowledged", F_tx_rate, RATE_COLUMN, .keep = 8 },
 	{ "TRAFFIC", "Both rates over the latest samples", F_count, traffic_value, no_text,
-	  draw_sparkline, TYPE_BYTE_RATE, .ornament_room = 16, .keep = 9, .grow = 14,
+	  draw_sparkline, TYPE_BYTE_RATE, .ornament_room = 16, .keep = 9, .expand = 16,
 	  .textless = true },
 	{ "RTT", "Smoothed round-trip time", F_rtt, .fit = FIT_RIGHT, .usual = 6, .keep = 11 },
 	{ "RETR", "Retransmissions", F_retrans_rate, .fit = FIT_RIGHT, .usual = 5, .keep = 11 },
 	{ "VERDICT", "What is wrong, if anything", F_verdict, severity_value, verdict_text,
-	  .type = TYPE_NUMBER, .least = 12, .usual = 12, .most = 44, .keep = 2, .grow = 12 },
+	  VERDICT_COLUMN },
 };
 /* clang-format on */
 

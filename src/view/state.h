@@ -69,8 +69,9 @@ struct column {
 	uint8_t usual;	       /* the width that it takes at once, so as not to grow later */
 	uint8_t most;	       /* the width of text beyond which it is cut; 0 for no limit */
 	uint8_t ornament_room; /* what the ornament would like */
-	/* When it gets its least width, and when the rest: the lower, the sooner. */
+	/* Priorities, of which the lower come first: for its least width, and for all its text. */
 	uint8_t keep, grow;
+	uint8_t expand; /* for a longer wording or the whole ornament; 0 if it has neither */
 	bool unsortable;
 	bool textless; /* it is all ornament */
 	bool exact;    /* -n applies to it, whatever its type */
@@ -83,11 +84,18 @@ enum {
 };
 
 #define NO_ACTION ((struct action){ ACTION_NONE })
+#define ENDPOINT_COLUMN                                                                        \
+	.value = endpoint_value, .text = endpoint_text, .type = TYPE_TEXT, .fit = FIT_ADDRESS, \
+	.least = 8, .most = 52, .keep = 1, .grow = 6, .expand = 13
+#define VERDICT_COLUMN                                                                   \
+	.type = TYPE_NUMBER, .least = 12, .usual = 12, .most = 44, .keep = 2, .grow = 8, \
+	.expand = 18
 #define RATE_COLUMN .fit = FIT_RIGHT, .usual = RATE_WIDTH
 
 struct slot {
 	struct column column;
-	int natural;  /* the widest text so far: columns only grow, so that they hold still */
+	/* The widest text so far, in each wording. Columns only grow, so that they hold still. */
+	int longest, shortest;
 	int x, width; /* the width is 0 while there is no room for it */
 	int ornament_width;
 };
@@ -177,6 +185,7 @@ struct view {
 	const struct query *filter;
 	struct buf message;
 	enum ink message_ink;
+	int64_t message_shown_at; /* 0 until it has been drawn */
 
 	/* The current page, as last gathered */
 	const struct scene *gathered_from;
@@ -239,6 +248,9 @@ int sheet_find_slot(const struct sheet *sheet, const struct column *column);
 
 /* view.c */
 void sheet_add_column(struct sheet *sheet, struct column column);
+
+/* layout.c: shares out a line from x to the width, and sets each slot's place */
+void layout_columns(struct sheet *sheet, int x, int width);
 
 /* table.c */
 /* The first line to show, as near to `top` as keeps the selected one on screen. */
@@ -312,7 +324,7 @@ void path_draw(struct view *view, struct pen *pen, const struct line *line);
 /* detail.c */
 void detail_draw(struct view *view, struct pen pen);
 /* The height that the preview under a table takes, given the room for both. */
-int preview_height(const struct pen *body);
+int preview_height(const struct pen *body, size_t table_lines);
 void preview_draw(struct view *view, struct pen pen, const struct line *line);
 
 /* events.c */

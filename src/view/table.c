@@ -1,18 +1,20 @@
-/* A page's lines as a table whose columns give way, by priority, as the screen narrows. */
+/* A page's lines as a table. */
 #include "base/escape.h"
 #include "state.h"
 
 enum {
 	MARK_WIDTH = 4, /* the selection, the severity and a blank */
-	ORNAMENT_LEAST = 5,
 	NEW_FOR = 3 * USEC_PER_SEC,
 };
 
 void table_remeasure(struct view *view)
 {
-	for (enum page_id page = 0; page < PAGE_COUNT; page++)
+	for (enum page_id page = 0; page < PAGE_COUNT; page++) {
+		struct slot *slots = view->sheets[page].slots.items;
+
 		for (size_t i = 0; i < view->sheets[page].slots.len; i++)
-			view->sheets[page].slots.items[i].natural = 0;
+			slots[i].longest = slots[i].shortest = 0;
+	}
 }
 
 size_t scroll_to(size_t top, size_t selected, size_t count, int lines)
@@ -32,69 +34,12 @@ static void measure_line(struct view *view, const struct line *line)
 
 		view->scratch.len = 0;
 		column_put(&view->scratch, view, &slot->column, line, INT_MAX);
-		slot->natural = MAX(slot->natural, (int)text_width(buf_str(&view->scratch)));
-	}
-}
-
-static int text_room(const struct slot *slot, bool sorted)
-{
-	int text = slot->column.most ? MIN(slot->natural, slot->column.most) : slot->natural;
-	int title = (int)strlen(slot->column.title) + sorted;
-
-	return MAX(MAX(text, slot->column.usual), title);
-}
-
-/* Gives a column what it gets at this priority, out of what is left. Returns how much. */
-static int widen(struct slot *slot, int priority, int left, bool sorted)
-{
-	const struct column *column = &slot->column;
-	int text = text_room(slot, sorted);
-	int least = column->least ? MIN(column->least, text) : text;
-	int taken = 0;
-
-	if (priority == (sorted ? MIN(column->keep, 1) : column->keep) && least < left) {
-		slot->width = least;
-		taken = least + 1;
-	}
-	if (!slot->width)
-		return 0;
-
-	int more = priority == column->grow ? text - slot->width : 0;
-
-	if (column->ornament && priority == column->grow)
-		more = left - taken >= ORNAMENT_LEAST ? ORNAMENT_LEAST : 0;
-	if (column->ornament && priority == LAST_PRIORITY && slot->width > text)
-		more = (column->textless ? 0 : text) + column->ornament_room - slot->width;
-	more = MAX(MIN(more, left - taken), 0);
-	slot->width += more;
-	return taken + more;
-}
-
-static void lay_out(struct sheet *sheet, int x, int width)
-{
-	int sorted = sheet_sorted_slot(sheet);
-	int left = width - x + 1; /* the last column needs no blank after it */
-	int count = 0;
-
-	for (size_t i = 0; i < sheet->slots.len; i++)
-		sheet->slots.items[i].width = 0;
-	for (int priority = 0; priority <= LAST_PRIORITY; priority++)
-		for (size_t i = 0; i < sheet->slots.len; i++)
-			left -= widen(&sheet->slots.items[i], priority, left, (int)i == sorted);
-	for (size_t i = 0; i < sheet->slots.len; i++)
-		count += sheet->slots.items[i].width > 0;
-
-	int gap = left >= count ? 2 : 1;
-
-	for (size_t i = 0; i < sheet->slots.len; i++) {
-		struct slot *slot = &sheet->slots.items[i];
-		int spare = slot->width - text_room(slot, (int)i == sorted) - 1;
-
-		slot->ornament_width = slot->column.textless   ? slot->width
-				       : slot->column.ornament ? MAX(spare, 0)
-							       : 0;
-		slot->x = x;
-		x += slot->width ? slot->width + gap : 0;
+		slot->longest = MAX(slot->longest, (int)text_width(buf_str(&view->scratch)));
+		if (slot->column.expand && !slot->column.ornament) {
+			view->scratch.len = 0;
+			column_put(&view->scratch, view, &slot->column, line, 0);
+		}
+		slot->shortest = MAX(slot->shortest, (int)text_width(buf_str(&view->scratch)));
 	}
 }
 
@@ -174,8 +119,10 @@ static void draw_line(struct view *view, struct pen pen, const struct line *line
 		unsigned style = column_put(&view->scratch, view, &slot->column, line, width);
 
 		pen.x = slot->x;
-		pen_fit(&pen, is_closed(line) ? INK_DIM : style, buf_str(&view->scratch), width,
-			slot->column.fit);
+		/* An empty cell leaves alone what has run over from the one before. */
+		if (view->scratch.len)
+			pen_fit(&pen, is_closed(line) ? INK_DIM : style, buf_str(&view->scratch),
+				width, slot->column.fit);
 		pen.x = slot->x + slot->width - slot->ornament_width;
 		if (slot->ornament_width && !is_closed(line)) {
 			struct pen box = pen_box(&pen, 0, 0, slot->ornament_width, 1);
@@ -209,7 +156,7 @@ void table_draw(struct view *view, struct pen pen)
 	for (int i = 0; i < lines; i++)
 		if (sheet_line_at(view, sheet->top + (size_t)i, &line))
 			measure_line(view, &line);
-	lay_out(sheet, MARK_WIDTH, pen.right);
+	layout_columns(sheet, MARK_WIDTH, pen.right);
 	draw_heading(view, pen);
 	pen_newline(&pen);
 	if (!view->ranking.ranks.len)

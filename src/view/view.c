@@ -7,6 +7,7 @@
 enum {
 	SMALLEST_WIDTH = 20,
 	SMALLEST_HEIGHT = 5,
+	MESSAGE_TIME = 6 * USEC_PER_SEC,
 };
 
 static void add_slot(struct sheet *sheet, struct column column)
@@ -124,6 +125,7 @@ void view_say(struct view *view, enum ink ink, const char *text)
 {
 	view->message.len = 0;
 	view->message_ink = ink;
+	view->message_shown_at = 0;
 	escape_text(&view->message, (struct str){ text, strcspn(text, "\n") }, 0);
 }
 
@@ -156,11 +158,15 @@ static struct pen take_bottom(struct pen *pen, int lines)
 static void draw_page(struct view *view, struct pen body)
 {
 	bool has_panes = !view->panes_hidden && view->page != PAGE_EVENTS;
-	int preview = has_panes && view->page <= PAGE_LISTENERS ? preview_height(&body) : 0;
+	int height = pen_height(&body);
+	int events = (int)MIN(events_so_far(view), height >= 30 ? 4U : height >= 18 ? 2U : 0U);
+	int preview = 0;
 	struct line line;
 
-	if (has_panes && pen_height(&body) >= 18 && events_so_far(view))
-		events_strip_draw(view, take_bottom(&body, pen_height(&body) >= 30 ? 5 : 3));
+	if (has_panes && events)
+		events_strip_draw(view, take_bottom(&body, 1 + events));
+	if (has_panes && view->page <= PAGE_LISTENERS)
+		preview = preview_height(&body, view->ranking.ranks.len);
 	if (preview && sheet_selected_line(view, &line))
 		preview_draw(view, take_bottom(&body, preview), &line);
 	table_draw(view, body);
@@ -171,6 +177,11 @@ static void draw_footer(struct view *view, struct pen *body)
 	struct pen footer = take_bottom(body, 1);
 	bool prompting = dialog_draw_footer(view, &footer);
 
+	if (!view->message_shown_at)
+		view->message_shown_at = view->status->now;
+	if (!prompting && view->message_ink != INK_STUCK &&
+	    view->status->now - view->message_shown_at > MESSAGE_TIME)
+		view->message.len = 0;
 	if (prompting && view->message.len)
 		footer = take_bottom(body, 1);
 	if (view->message.len)

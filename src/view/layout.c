@@ -1,0 +1,151 @@
+/* Column widths. Room is handed out in order of priority, so a narrow screen sheds the last. */
+#include "state.h"
+
+enum {
+	ORNAMENT_LEAST = 5, /* with the blank before it */
+	/* Long addresses get this much before the gauges get any, and the rest after. */
+	ADDRESS_FIRST_SHARE = 11,
+	ADDRESS_FIRST_PRIORITY = 4,
+	WIDE_GAPS_PRIORITY = 14,
+	PAIRED_PRIORITY = 4, /* from here on, columns of one priority come together or not at all */
+};
+
+struct budget {
+	struct slot *slots;
+	int count;
+	int sorted; /* that slot's title has an arrow, and it is among the last to go */
+	int priority;
+	int left;
+	int gap;
+};
+
+/* The width that shows a text of this length, and the title. */
+static int room_for(const struct budget *budget, int i, int text)
+{
+	const struct column *column = &budget->slots[i].column;
+	int title = (int)strlen(column->title) + (i == budget->sorted);
+
+	return MAX(MAX(column->most ? MIN(text, column->most) : text, column->usual), title);
+}
+
+/* What it takes to show a column whose turn has come, with its gap; else 0. */
+static int admission(const struct budget *budget, int i)
+{
+	const struct slot *slot = &budget->slots[i];
+	int keep = i == budget->sorted ? MIN(slot->column.keep, 1) : slot->column.keep;
+	int least = room_for(budget, i, slot->shortest);
+
+	if (slot->column.least)
+		least = MIN(least, slot->column.least);
+	return budget->priority == keep ? least + budget->gap : 0;
+}
+
+static void admit(struct budget *budget)
+{
+	int total = 0;
+
+	for (int i = 0; i < budget->count; i++)
+		total += admission(budget, i);
+	if (budget->priority >= PAIRED_PRIORITY && total > budget->left)
+		return;
+	for (int i = 0; i < budget->count; i++) {
+		int cost = admission(budget, i);
+
+		if (cost && cost <= budget->left) {
+			budget->slots[i].width = cost - budget->gap;
+			budget->left -= cost;
+		}
+	}
+}
+
+/* The width that a column can use any part of, at this priority. */
+static int divisible_wish(const struct budget *budget, int i)
+{
+	const struct slot *slot = &budget->slots[i];
+	int text = room_for(budget, i, slot->shortest);
+
+	if (slot->column.textless)
+		return budget->priority == slot->column.expand ? slot->column.ornament_room : 0;
+	if (slot->column.fit == FIT_ADDRESS && budget->priority == ADDRESS_FIRST_PRIORITY)
+		return MIN(text, ADDRESS_FIRST_SHARE);
+	return budget->priority == slot->column.grow ? text : 0;
+}
+
+/* The width that is of use only in full: a longer wording, or gauges that match. */
+static int whole_wish(const struct budget *budget, int i)
+{
+	const struct slot *slot = &budget->slots[i];
+	const struct column *column = &slot->column;
+	int text = room_for(budget, i, slot->longest);
+	bool expands = column->expand && budget->priority == column->expand;
+
+	if (column->textless)
+		return 0;
+	if (!column->ornament)
+		return expands ? text : 0;
+	if (budget->priority == column->grow)
+		return text + ORNAMENT_LEAST;
+	return expands && slot->width > text ? text + column->ornament_room : 0;
+}
+
+static void share_evenly(struct budget *budget)
+{
+	for (int before = -1; before != budget->left;) {
+		before = budget->left;
+		for (int i = 0; i < budget->count && budget->left > 0; i++) {
+			struct slot *slot = &budget->slots[i];
+
+			if (slot->width && slot->width < divisible_wish(budget, i)) {
+				slot->width++;
+				budget->left--;
+			}
+		}
+	}
+}
+
+static void grant_all_or_none(struct budget *budget)
+{
+	struct slot *slots = budget->slots;
+	bool widens_gaps = budget->priority == WIDE_GAPS_PRIORITY;
+	int cost = -widens_gaps;
+
+	for (int i = 0; i < budget->count; i++)
+		if (slots[i].width)
+			cost += MAX(whole_wish(budget, i) - slots[i].width, 0) + widens_gaps;
+	if (cost > budget->left)
+		return;
+	budget->left -= cost;
+	budget->gap += widens_gaps;
+	for (int i = 0; i < budget->count; i++)
+		if (slots[i].width)
+			slots[i].width = MAX(slots[i].width, whole_wish(budget, i));
+}
+
+void layout_columns(struct sheet *sheet, int x, int width)
+{
+	struct budget budget = {
+		.slots = sheet->slots.items,
+		.count = (int)sheet->slots.len,
+		.sorted = sheet_sorted_slot(sheet),
+		.left = width - x + 1, /* the last column needs no gap after it */
+		.gap = 1,
+	};
+
+	for (int i = 0; i < budget.count; i++)
+		budget.slots[i].width = 0;
+	for (; budget.priority <= LAST_PRIORITY; budget.priority++) {
+		admit(&budget);
+		share_evenly(&budget);
+		grant_all_or_none(&budget);
+	}
+	for (int i = 0; i < budget.count; i++) {
+		struct slot *slot = &budget.slots[i];
+		int spare = MAX(slot->width - room_for(&budget, i, slot->longest) - 1, 0);
+
+		slot->ornament_width = slot->column.textless   ? slot->width
+				       : slot->column.ornament ? spare
+							       : 0;
+		slot->x = x;
+		x += slot->width ? slot->width + budget.gap : 0;
+	}
+}
