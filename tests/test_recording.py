@@ -72,7 +72,7 @@ def test_a_replay_lists_what_the_kernel_listed(sockq, every_socket, new_netns, m
             assert listing(command, "--replay", path) == live[command], command
 
 
-@pytest.mark.parametrize("name", ["stopped-reader", "accept-queue-full", "udp-drops", "close-wait",
+@pytest.mark.parametrize("name", ["stopped-reader", "accept-queue-full", "udp-drops", "blackhole",
                                   "unix-stream", "healthy-rpc"])
 def test_a_replay_has_the_findings_of_a_live_run(sockq, scenario, new_netns, path, name):
     def gist(result):
@@ -359,3 +359,18 @@ def test_an_excerpt_has_the_same_rows(sockq, path):
     show = "-Wa", "--json", "-C", "time,cookie,tcp_info,queues,process,exe,user"
     sockq("--replay", VERSION_1, "--at=+1s", "-c3", "--record", path)
     assert sockq("--replay", path, *show).lines == sockq("--replay", VERSION_1, *show).lines[2:5]
+
+
+def test_recording_under_the_view_and_saving_its_history(sockq, scenario, path):
+    scenario("stopped-reader")
+    view = sockq.terminal("--record", path, "-W", "-I50ms", cwd=path.parent)
+    view.wait_for("not reading")
+    view.press("w", "Enter")
+    saved = wait_until(lambda: [file for file in path.parent.iterdir() if file != path])[0]
+    wait_samples(sockq, path)
+    view.press("q")
+    view.wait()
+    show = "-Wta", "--json", "-C", "time,cookie,tcp_info,process,verdict"
+    history = sockq("--replay", saved, *show).lines
+    assert "reader-stopped" in history[-1] and saved.stat().st_mode & 0o777 == 0o600
+    assert sockq("--replay", path, *show).lines[:len(history)] == history
