@@ -194,8 +194,14 @@ static void put_summary(struct inquiry *inquiry, const struct sampler *sampler)
 static void note_blind_spots(struct session *session, const struct sampler *sampler)
 {
 	uint32_t unknown = diagnosis_conclude(sampler->diagnosis)->unknown;
+	const char *hidden = host_ask(session->host, FACT_HIDDEN_PROCESSES, 0, 0);
 
-	session_note_hidden(session);
+	if (hidden && !session->options->quiet)
+		notify(&session->console->notifier, NOTICE_WARNING,
+		       "%s processes cannot be read without root, so their sockets have no names "
+		       "and "
+		       "blocked unix datagram senders among them are missed",
+		       hidden);
 	if (unknown)
 		notify(&session->console->notifier, NOTICE_WARNING,
 		       "%u TCP connections came without tcp_info, so only stalls can be found in "

@@ -30,10 +30,12 @@ void suggest_in_netns(struct words *words, const struct tracked *entry, const ch
 	const struct holder *holder = entry_holder(entry);
 	const char *name = host_ask(entry->row.host, FACT_NETNS_NAME, netns, 0);
 
-	if (holder)
-		words->finding->command = text(words, "nsenter -t %u -n %s", holder->pid, command);
-	else if (is_plain_name(name))
+	/* The name comes first, since a process may hold a socket of a namespace that it is not in.
+	 */
+	if (is_plain_name(name))
 		words->finding->command = text(words, "ip netns exec %s %s", name, command);
+	else if (holder)
+		words->finding->command = text(words, "nsenter -t %u -n %s", holder->pid, command);
 	else /* Pasted as it is, it would look at or change the wrong namespace. */
 		NEXT(words, " In that network namespace, run: %s", command);
 }

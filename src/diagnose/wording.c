@@ -148,6 +148,8 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 	    (dossier->mixed || (!example->crowd && facts.self.sock->state != STATE_LISTEN)))
 		say_how_many(&words, dossier, diagnosis);
 	say_netns(&words, &facts);
+	if (!strncmp(buf_cstr(&words.summary), "the owner of ", 13))
+		words.summary.data[0] = 'T';
 	finding->summary = keep_sentences(&words, &words.summary);
 	finding->next = keep_sentences(&words, &words.next);
 }

@@ -1,0 +1,1 @@
+"""Runs sockq --why on real sockets whose condition is known."""
