@@ -15,7 +15,7 @@ from .load import SHAPES, Load
 from .report import Report
 
 DEFAULT = [listing.table, listing.query, listing.netns, sampling.live, sampling.record,
-           sampling.trace, listing.million]
+           sampling.closes, sampling.trace, listing.million]
 SUITES = {suite.__name__: suite for suite in
           [*DEFAULT, listing.shapes, listing.modes, listing.growth, sampling.seek, sampling.soak]}
 

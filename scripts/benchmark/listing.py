@@ -5,7 +5,7 @@ import shlex
 import sys
 
 from . import measure
-from .load import BUSY_PORT, SHAPES, Load, named_namespaces
+from .load import BUSY_PORT, Load, named_namespaces
 from .measure import Cost, race, sockq, ss
 from .report import MB, Report, duration, size
 
@@ -107,13 +107,11 @@ def netns(report: Report, _count: int) -> None:
 
 def shapes(report: Report, count: int) -> None:
     """Other loads"""
-    for name, shape in SHAPES.items():
-        if name in ("tcp", "busy"):
-            continue
+    for name in "ipv6", "one-port", "small-processes", "huge-process", "time-wait", "unix", "udp":
         with Load(name, count) as load:
             # The kernel ends TIME-WAIT after a minute.
             for flags in ("an", "ano") if name == "time-wait" else ("an", "anemi", "anp", "lnp"):
-                compare(report, load, f"-{shape.table}{flags}")
+                compare(report, load, f"-{load.shape.table}{flags}")
             if name == "one-port":
                 compare(report, load, f"-tn sport = :{BUSY_PORT}")
     with Load("tcp", count) as load, measure.one_core():

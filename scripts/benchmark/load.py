@@ -13,6 +13,7 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 
@@ -20,6 +21,7 @@ CLONE_NEWNET = 0x40000000
 IP_BIND_ADDRESS_NO_PORT = 24
 FIRST_PORT, BUSY_PORT = 10000, 443
 SPARE_DESCRIPTORS = 64
+BURSTS_PER_SECOND = 100
 PAIRS_PER_ADDRESS = 5000  # well within the ephemeral ports, whose search slows as they run out
 
 Maker = Callable[[int, int], list[int]]
@@ -116,6 +118,17 @@ def _chatter(fds: list[int]) -> None:
             os.read(fd, 2048)
 
 
+def _churn(fds: list[int], per_second: int) -> None:
+    """Open and close that many sockets a second, counting both ends."""
+    listener, due = socket.socket(fileno=fds[-1]), time.monotonic()
+    while not select.select([0], [], [], max(0, due - time.monotonic()))[0]:
+        for _ in range(per_second // BURSTS_PER_SECOND // 2):
+            with _tcp() as client:
+                client.connect(listener.getsockname())
+                listener.accept()[0].close()
+        due = max(due + 1 / BURSTS_PER_SECOND, time.monotonic() - 0.1)
+
+
 @dataclasses.dataclass(frozen=True)
 class Shape:
     description: str
@@ -135,6 +148,9 @@ SHAPES = {
     "unix": Shape("unix", _unix, table="x"),
     "udp": Shape("UDP", _udp, table="u"),
     "busy": Shape("busy TCP", then=_chatter),
+    "churn": Shape("TCP, and 2,000 closes/s", then=functools.partial(_churn, per_second=2000)),
+    "heavy-churn": Shape("TCP, and 20,000 closes/s",
+                         then=functools.partial(_churn, per_second=20_000)),
 }
 
 

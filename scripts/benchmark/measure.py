@@ -6,8 +6,10 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
 Command = list[str]
@@ -54,6 +56,22 @@ def race(*commands: Command) -> list[Cost]:
             break
     return [Cost(min(cost.wall for cost in costs), min(cost.cpu for cost in costs),
                  max(cost.peak for cost in costs)) for costs in zip(*rounds)]
+
+
+@contextlib.contextmanager
+def running(command: Command, complaints: list[str]) -> Iterator[None]:
+    """Keep a command running, with its output discarded and its stderr added to complaints."""
+    with subprocess.Popen(command, env=ENVIRONMENT, text=True, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE) as process:
+        try:
+            time.sleep(0.5)  # until it has subscribed or attached
+            yield
+        finally:
+            early = process.poll() is not None
+            process.send_signal(signal.SIGINT)
+        complaints += process.communicate()[1].splitlines()
+    if early:
+        sys.exit(f"bench: {shlex.join(command)} ended early: {complaints}")
 
 
 def output_lines(command: Command) -> Iterator[bytes]:

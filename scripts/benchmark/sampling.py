@@ -2,15 +2,16 @@
 
 import json
 import os
+import pathlib
 import random
-import signal
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 
 from .load import Load, new_namespace
-from .measure import ENVIRONMENT, race, run_once, sockq, ss
+from .measure import race, run_once, running, sockq, ss
 from .report import Report, duration, size
 from .view import View
 
@@ -92,6 +93,49 @@ def seek(report: Report, count: int) -> None:
                   "no growth: within 10%", peak < 1.1 * short_peak)
 
 
+def _machine_load(wait: Callable[[float], None]) -> tuple[float, float]:
+    """The cores in use on the whole machine, and this namespace's closes a second."""
+    def sample() -> tuple[float, float, int]:
+        cpus = [line.split() for line in pathlib.Path("/proc/stat").read_text().splitlines()
+                if line.startswith("cpu")]
+        # The kernel times idleness, whereas it only samples the other states.
+        idle = (int(cpus[0][4]) + int(cpus[0][5])) / os.sysconf("SC_CLK_TCK")
+        names, values = (line.split() for line in
+                         pathlib.Path("/proc/net/snmp").read_text().splitlines() if "Tcp:" in line)
+        now = time.monotonic()
+        return now, now * (len(cpus) - 1) - idle, 2 * int(values[names.index("ActiveOpens")])
+
+    before = sample()
+    wait(2)
+    seconds, busy, closed = (new - old for new, old in zip(sample(), before))
+    return busy / seconds, closed / seconds
+
+
+def closes(report: Report, _count: int) -> None:
+    """What listening for closes costs the whole machine"""
+    def alone() -> tuple[float, float]:
+        return _machine_load(time.sleep)
+
+    def with_events() -> tuple[float, float]:
+        with running(sockq("-tE sport = :9"), []):
+            return _machine_load(time.sleep)
+
+    def with_view() -> tuple[float, float]:
+        with View("-W -tan") as view:
+            view.watch(0.5)
+            result = _machine_load(view.watch)
+        return result
+
+    cases = {"Nothing listens": alone, "`-E`, no match": with_events, "Live view": with_view}
+    for shape in "churn", "heavy-churn":
+        with Load(shape, 100) as load:
+            rounds = [[case() for case in cases.values()] for _ in range(3)]
+        medians = [statistics.median_low(results) for results in zip(*rounds)]
+        for what, (cores, rate) in zip(cases, medians):
+            report.figure(load.name, what, f"{cores:.1%} of a core "
+                          f"({cores - medians[0][0]:+.1%}) at {rate:,.0f} closes/s")
+
+
 def _throughput() -> float:
     """Bits per second of one iperf3 run over loopback."""
     with subprocess.Popen(["iperf3", "--server", "--one-off", "--forceflush"],
@@ -111,17 +155,12 @@ def trace(report: Report, _count: int) -> None:
     if probe.returncode:
         report.figure("iperf3", "`--trace=ack`", f"not measured: {probe.stderr.splitlines()[0]}")
         return
-    plain, traced, complaints = [], [], []
+    plain, traced = [], []
+    complaints: list[str] = []
     for _ in range(5):
         plain.append(_throughput())
-        with subprocess.Popen(sockq("--trace=ack"), env=ENVIRONMENT, text=True,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as tracer:
-            try:
-                time.sleep(0.5)  # until it is attached
-                traced.append(_throughput())
-            finally:
-                tracer.send_signal(signal.SIGINT)
-            complaints += tracer.communicate()[1].splitlines()
+        with running(sockq("--trace=ack"), complaints):
+            traced.append(_throughput())
     without, with_trace = statistics.median(plain), statistics.median(traced)
     loss = 1 - with_trace / without
     report.figure("iperf3", "Throughput lost to `--trace=ack`",
