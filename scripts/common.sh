@@ -7,7 +7,7 @@ build=${SOCKQ_BUILD:-$project/build}
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libmnl-dev libncurses-dev libzstd-dev
 	scdoc clang libbpf-dev)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema
-	iproute2 nftables netbase jc zsh fish bash-completion)
+	iproute2 nftables netbase jc zsh fish gnuplot-nox)
 bench_packages=(python3 iproute2 iperf3)
 lint_packages=(git clang-format clang-tidy flake8 mypy shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)
@@ -68,4 +68,12 @@ configure() {
 build_sockq() {
 	configure "$build"
 	quietly ninja -C "$build" sockq
+}
+
+# Most tests spend their time waiting, so more workers than cores finish sooner.
+run_pytest() {
+	(
+		cd "$project" &&
+			"$python" -B -m pytest -q -c tests/pytest.ini -n "$(($(nproc) < 4 ? $(nproc) * 3 : 12))" "$@"
+	)
 }
