@@ -18,7 +18,8 @@ static bool window_is_closed(const struct side *self)
 {
 	const struct tcp_stats *tcp = &self->tcp;
 
-	if (!self->sock->send_q || self->unsent_for < STALL_TIME)
+	if (!self->sock->send_q || self->unsent_for < STALL_TIME ||
+	    self->sock->state == STATE_SYN_SENT)
 		return false;
 	if (!SIDE_HAS(self, snd_wnd))
 		return self->timer == TIMER_PERSIST;

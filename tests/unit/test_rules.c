@@ -144,6 +144,16 @@ static void last_data_sent_is_not_the_age_of_a_syn(void **state)
 	assert_holds(expect(*state, VERDICT_CONNECT_UNANSWERED)->summary, "for 3.0 s");
 }
 
+static void syn_has_no_window_yet(void **state)
+{
+	struct fake *client = add_reader(*state);
+
+	client->head.idiag_state = STATE_SYN_SENT;
+	client->head.idiag_wqueue = client->tcp.unacked = 1;
+	client->tcp.snd_wnd = 0;
+	expect_silence(*state);
+}
+
 static void rcv_rtt_is_no_round_trip(void **state)
 {
 	struct fake *reader = receive_bulk(add_reader(*state), 200000);
@@ -374,6 +384,7 @@ int main(void)
 		LAB_TEST(tcp_drops_are_no_lost_data),
 		LAB_TEST(retransmits_that_arrive_twice_are_no_loss),
 		LAB_TEST(last_data_sent_is_not_the_age_of_a_syn),
+		LAB_TEST(syn_has_no_window_yet),
 		LAB_TEST(rcv_rtt_is_no_round_trip),
 		LAB_TEST(delivery_rate_is_no_throughput),
 		LAB_TEST(one_burst_of_loss_is_not_reported),

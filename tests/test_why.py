@@ -1,0 +1,233 @@
+"""--why on real sockets, and on recordings of every scenario."""
+
+import csv
+import io
+import json
+import os
+import re
+import shlex
+import signal
+import socket
+
+import pytest
+
+from support import CASES, wait_until
+from support.program import NOBODY
+
+RECORDINGS = CASES / "verdicts"
+
+
+def why(sockq, *args):
+    return json.loads(sockq("--why", "-j", *args).stdout)
+
+
+def verdicts(findings):
+    return [finding["verdict"] for finding in findings]
+
+
+def until_found(sockq, *args):
+    """On a loaded machine a run may see too little, but it may not see anything else."""
+    return wait_until(lambda: why(sockq, *args), "a finding")
+
+
+def fill(sock):
+    sock.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        while True:
+            sock.send(bytes(65536))
+
+
+def drain(sock):
+    sock.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        while True:
+            sock.recv(1 << 20)
+
+
+@pytest.fixture
+def stalled(sockets):
+    """A sender and a reader that does not read."""
+    reader, sender = sockets.connect(sockets.listen(8080))
+    fill(sender)
+    return sender, reader
+
+
+def replay(name):
+    return "--replay", RECORDINGS / f"{name}.cubic.sockq"
+
+
+@pytest.mark.parametrize("line", (RECORDINGS / "index.tsv").read_text().splitlines())
+def test_recorded_scenario_gets_its_verdict(sockq, line):
+    name, expected = line.split("\t")
+    findings = why(sockq, "--replay", RECORDINGS / name)
+    assert verdicts(findings) == ([] if expected == "ok" else [expected])
+    for finding in findings:
+        assert finding["summary"] and finding["next"] and finding["sockets"]
+        assert len(finding["evidence"]) >= 2 and finding["count"] >= 1
+        assert finding["certain"] == (expected not in ("mtu-blackhole", "dns-unanswered"))
+    trouble = any(finding["severity"] != "info" for finding in findings)
+    assert sockq("--why", "-q", "--replay", RECORDINGS / name, status=3 * trouble).stdout == ""
+
+
+def test_unix_datagram_backlog_is_found_though_recv_q_shows_one_message(sockq):
+    [finding] = why(sockq, *replay("unix-dgram"))
+    [reader] = [sock for sock in finding["sockets"] if sock["at_fault"]]
+    assert (reader["process"], reader["recv_q"], finding["count"]) == ("server", 100, 3)
+
+
+@pytest.mark.parametrize("name, answer", [
+    ("healthy-idle", r"idle for [\d.]+ s"),
+    ("healthy-bulk", r"sending [\d.]+Mbps, "),
+    ("healthy-rpc", r"[\d.]+ exchanges/s"),
+    ("healthy-sse", r"sending [\d.]+kbps, limited by the application"),
+    ("slow-server", r"request delivered [\d.]+ s ago, nothing back yet"),
+])
+def test_healthy_socket_gets_a_plain_answer(sockq, name, answer):
+    text = sockq("--why", *replay(name), ":8080").stdout
+    assert re.search(answer, text) and text.splitlines()[-1].startswith("Nothing is stuck or slow")
+    assert len(sockq("--why", *replay(name)).lines) == 1
+
+
+@pytest.mark.parametrize("form, delimiter", [("csv", ","), ("tsv", "\t")])
+def test_tables_agree_with_json(sockq, form, delimiter):
+    [finding] = why(sockq, *replay("small-sndbuf"))
+    text = sockq("--why", *replay("small-sndbuf"), "--format", form).stdout
+    [row] = csv.DictReader(io.StringIO(text), delimiter=delimiter)
+    assert [row[key] for key in ("verdict", "summary", "next")] == \
+        [finding[key] for key in ("verdict", "summary", "next")]
+    assert "sndbuf 32768" in row["evidence"]
+
+
+def test_metrics_have_a_series_for_each_verdict(sockq):
+    lines = sockq("--why", *replay("accept-stalled"), "--format", "prometheus").lines
+    assert 'sockq_finding_connections{verdict="accept-stalled",severity="stuck"} 3' in lines
+    assert 'sockq_findings{verdict="loss",severity="slow"} 0' in lines
+
+
+def test_counters_that_moved_are_given(sockq):
+    assert "UDP receive drops" in sockq("--why", *replay("udp-drops")).lines[-1]
+    assert why(sockq, *replay("udp-drops"))[0]["counters"]["UdpRcvbufErrors"] > 0
+
+
+def test_filter_on_the_verdict_or_on_one_end(sockq):
+    assert why(sockq, *replay("stopped-reader"), "verdict = loss") == []
+    for end in "sport = :8080", "dport = :8080", "process = server", "verdict = reader-stopped":
+        [finding] = why(sockq, *replay("stopped-reader"), end)
+        assert (finding["process"], len(finding["sockets"])) == ("client", 2)
+    [finding] = why(sockq, *replay("accept-queue-full"), "process = client")
+    assert (finding["verdict"], finding["process"]) == ("accept-queue-full", "server")
+
+
+def test_terminal_gets_wrapped_text_and_a_whole_command(sockq):
+    screen = sockq.terminal("--why", *replay("stopped-reader"), columns=80, lines=40)
+    screen.wait_for("timeout 5 strace -f -tt -T -p")
+    text = sockq("--why", *replay("stopped-reader")).stdout
+    assert max(map(len, text.splitlines())) > 80
+    for word in text.split():
+        screen.wait_for(word)
+
+
+def test_columns_and_sort_are_refused(sockq):
+    assert "verdict != ok" in sockq("--why", "--sort", "rtt", status=255).stderr
+
+
+def test_stopped_reader_is_named_and_its_name_stays_text(sockq, stalled, holder):
+    holder("sse", stalled[0])
+    reader = holder("$(x)\x1b[2J'", stalled[1])
+    [finding] = until_found(sockq)
+    assert finding["verdict"] == "reader-stopped" and finding["certain"]
+    assert f"$(x)\\x1b[2J' ({reader.pid}) stopped reading" in finding["summary"]
+    assert finding["command"] == f"timeout 5 strace -f -tt -T -p {reader.pid}"
+    assert sockq("-Ht", "-C", "verdict", "verdict != ok").rows == [["reader-stopped"]] * 2
+
+
+def test_ancestor_is_not_traced(sockq, stalled):
+    [finding] = until_found(sockq)
+    assert shlex.split(finding["command"])[::5] == ["ps", str(os.getpid())]
+
+
+def test_stream_and_recording_tell_the_start_and_the_end(sockq, stalled, tmp_path):
+    recorder = sockq.start("--record", tmp_path / "stall", "-I", "0.1")
+    stream = sockq.start("--why", "-W", "-I", "0.1", "--format", "jsonl")
+    stream.wait_for('"began"')
+    wait_until(lambda: sockq("--why", "-q", "--replay", tmp_path / "stall", status=None).status == 3)
+    wait_until(lambda: drain(stalled[1]) or '"ended",' in stream.stdout, "the end")
+    wait_until(lambda: why(sockq, "--replay", tmp_path / "stall")[0]["ended"])
+    recorder.stop()
+    events = [json.loads(line) for line in stream.stop().lines]
+    assert [(e["event"], e["verdict"]) for e in events] == \
+        [("began", "reader-stopped"), ("ended", "reader-stopped")]
+    assert re.fullmatch(r"recovered after [\d.]+ s", events[1]["message"])
+    assert re.search(r"from .* to .*, over after", sockq("--why", "--replay",
+                                                        tmp_path / "stall").lines[0])
+
+
+def test_ends_in_two_namespaces_make_one_finding(sockq, real_root, netns, new_netns, sockets,
+                                                 holder):
+    other = new_netns("other")
+    netns.run("ip link add near type veth peer name far netns other")
+    for where, device, address in (netns, "near", "fd09::1"), (other, "far", "fd09::2"):
+        where.run(f"ip address add {address}/64 dev {device} nodad")
+        where.run(f"ip link set {device} up")
+    listener = sockets.listen(0, "fd09::1")
+    with other.entered():
+        reader, sender = sockets.connect(listener)
+    ours = f"netns = {netns.inode} or netns = other"
+    fill(sender)
+    holder("curl", reader)
+    [finding] = until_found(sockq, "--all-netns", ours)
+    assert (finding["verdict"], finding["process"]) == ("reader-stopped", "curl")
+    assert verdicts(until_found(sockq)) == ["zero-window"]
+
+
+def test_command_enters_the_namespace_that_was_asked_about(sockq, new_netns, sockets):
+    other = new_netns("other")
+    other.run("nft -f -", "table inet t { chain c { type filter hook input priority 0; drop; }; }")
+    with other.entered():
+        sockets.listen(8080)
+        client = sockets.new()
+    client.setblocking(False)
+    client.connect_ex(("127.0.0.1", 8080))
+    [finding] = until_found(sockq, "-N", "other")
+    assert finding["command"] == "ip netns exec other nft list ruleset"
+
+
+def test_own_firewall_is_a_local_drop(sockq, netns, sockets):
+    sender = sockets.connect(sockets.listen(8080))[1]
+    netns.run("nft -f -", "table inet t { chain c { type filter hook output priority 0; drop; }; }")
+    sender.send(bytes(5000))
+    assert verdicts(until_found(sockq)) == ["local-drop"]
+
+
+def test_unix_listener_that_does_not_accept(sockq, sockets):
+    sockets.unix("\0stuck").listen(1)
+    for _ in range(2):
+        sockets.new(socket.AF_UNIX).connect("\0stuck")
+    [finding] = until_found(sockq)
+    assert (finding["verdict"], finding["count"]) == ("accept-queue-full", 2)
+    assert "@stuck" in finding["summary"]
+
+
+def test_without_root_it_works_on_what_is_visible(sockq_nobody, stalled, holder):
+    holder("sse", stalled[0], uid=NOBODY)
+    [finding] = until_found(sockq_nobody)
+    assert finding["verdict"] == "reader-stopped"
+    assert re.match(r"The owner of 127.0.0.1:\d+ stopped reading .* so sse", finding["summary"])
+    assert "without root" in sockq_nobody("--why").stderr
+
+
+def test_rows_from_proc_give_a_probable_verdict_and_a_warning(sockq, stalled):
+    def found():
+        result = sockq("--why", "-tj", env={"PROC_NET_TCP": "/proc/net/tcp"})
+        assert "without tcp_info" in result.stderr
+        return json.loads(result.stdout)
+
+    [finding] = wait_until(found)
+    assert (finding["verdict"], finding["certain"]) == ("reader-stopped", False)
+
+
+def test_interrupt_prints_what_was_found_so_far(sockq, stalled):
+    run = sockq.start("--why", "--duration", "1h")
+    until_found(sockq)
+    until_found(sockq)
+    assert "reader-stopped" in run.stop(signal.SIGINT).stdout
