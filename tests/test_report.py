@@ -67,6 +67,23 @@ def test_findings_and_plots_with_labelled_axes(report):
     assert sum(bool(re.fullmatch(r"\d\d:\d\d[:.]\d+", label)) for label in labels) >= 2
 
 
+def test_a_recording_gives_the_time_before_a_socket_stood_out(sockq, report, sockets, tmp_path):
+    def samples():
+        return len(sockq("--replay", tmp_path / "r", "-W", "--count", status=None).lines)
+
+    client, server = sockets.connect(sockets.listen(8080))
+    recorder = sockq.start("--record", tmp_path / "r", "-I50ms")
+    wait_until(lambda: samples() >= 5)
+    client.sendall(bytes(1000))
+    server.recv(1000)
+    until = samples() + 3
+    wait_until(lambda: samples() >= until)
+    recorder.stop()
+    page = report("--replay", tmp_path / "r")
+    assert page.plot("Congestion")["lines"][0].startswith(page.plot("Sockets")["lines"][0][:4])
+    assert len(page.plot("Congestion")["lines"][0].split()) > 8
+
+
 def test_a_live_run_of_a_healthy_transfer(report, scenario):
     scenario("healthy-bulk")
     page = report("-I100ms", "-c10")

@@ -92,4 +92,10 @@ void highlights_add_sample(struct highlights *highlights, const struct tracker *
 void highlights_add_event(struct highlights *highlights, const struct row *row);
 /* Puts each league's stories in order, the highest score first. Nothing may be added after. */
 void highlights_finish(struct highlights *highlights);
+/*
+ * After that, where the samples can be played again: forgets the curves, so that
+ * highlights_retell() can give each story from its socket's beginning.
+ */
+void highlights_rewind(struct highlights *highlights);
+void highlights_retell(struct highlights *highlights, const struct tracker *tracker);
 void highlights_free(struct highlights *highlights);

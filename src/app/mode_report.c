@@ -52,6 +52,34 @@ static int gather(struct session *session, struct gathering *gathering, struct e
 	return result;
 }
 
+static int retell_sample(void *context, struct sampler *sampler, struct error *err)
+{
+	highlights_retell(context, &sampler->tracker);
+	return 0;
+}
+
+/* Only at the end is it known which sockets matter, and a recording still has their past. */
+static int retell(struct session *session, struct highlights *highlights, struct error *err)
+{
+	struct sampler_limits limits = { .samples = highlights->occasion.samples };
+	struct request request = { session->plan.request.selection, NEED_PAST };
+	struct query everything = { .selection = request.selection };
+	struct sampler sampler;
+
+	if (!session->options->replay || highlights->is_trace || stop_requested() ||
+	    !replay_rewind(replay_of_source(session->source)))
+		return 0;
+	highlights_rewind(highlights);
+	sampler_init(&sampler, session);
+	sampler.request = &request;
+	sampler.query = &everything;
+
+	int result = sampler_run(&sampler, limits, retell_sample, highlights, err);
+
+	sampler_free(&sampler);
+	return result;
+}
+
 static int make_page(struct session *session, struct buf *page, struct error *err)
 {
 	const struct options *options = session->options;
@@ -76,6 +104,8 @@ static int make_page(struct session *session, struct buf *page, struct error *er
 	};
 
 	highlights_finish(&gathering->highlights);
+	if (!result)
+		result = retell(session, &gathering->highlights, err);
 	if (!result)
 		report_put(page, &report);
 	highlights_free(&gathering->highlights);

@@ -322,6 +322,17 @@ int session_attach_replay(struct session *session, const struct session_setup *s
 	return 0;
 }
 
+bool replay_rewind(struct replay *replay)
+{
+	const struct recording *recording = &replay->recording;
+
+	if (recording->arriving ||
+	    recording->tape.first.mark.number > MAX(replay->at.number, recording->first.number))
+		return false;
+	replay->playback.placed = player_seek(replay->playback.player, replay->at.number);
+	return replay->playback.placed;
+}
+
 int replay_check_output(const struct session *session, const char *path, struct error *err)
 {
 	struct stat input;

@@ -45,5 +45,8 @@ static inline struct replay *replay_of_source(struct source *source)
 	return CONTAINER_OF(source, struct replay, playback.source);
 }
 
+/* Back to where the run began. False if a pipe has gone on for too long, or may still. */
+bool replay_rewind(struct replay *replay);
+
 /* Refuses an output that is the very file that is being replayed. */
 int replay_check_output(const struct session *session, const char *path, struct error *err);

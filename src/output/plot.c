@@ -269,6 +269,9 @@ void plot_put(struct buf *out, const struct plot *plot, const struct curve *curv
 		   WIDTH, HEIGHT, plot->title);
 	put_shades(&canvas, shades, shade_count);
 	put_axes(&canvas, plot->type, highest);
+	if (highest <= 0)
+		buf_printf(out, "<text class=\"x\" x=\"%d\" y=\"%d\">none</text>", x_of(0.5),
+			   (TOP + BOTTOM) / 2);
 	for (size_t i = ARRAY_LEN(drawn); i--;)
 		if (drawn[i])
 			put_line(&canvas, drawn[i], i, plot->lines[i].is_limit);

@@ -104,13 +104,11 @@ static bool is_telling(enum story_curve curve, const struct sock *sock)
 	return curve != STORY_DROP_RATE || sock->table != TABLE_TCP;
 }
 
-static void tell(struct story *story, const struct row *row, double retransmits)
+static void draw(struct story *story, const struct row *row, double retransmits)
 {
-	learn_names(story, row);
+	story->first = MIN(story->first, row->time);
 	story->last = row->time;
 	story->retransmits += retransmits;
-	if (verdict_severity(row->verdict) > verdict_severity(story->verdict))
-		story->verdict = row->verdict;
 	for (enum story_curve curve = 0; curve < STORY_CURVES; curve++) {
 		enum field_id id = story_fields[curve];
 		struct value value = field_get(id, row);
@@ -119,6 +117,14 @@ static void tell(struct story *story, const struct row *row, double retransmits)
 			curve_add(&story->curves[curve], row->time,
 				  value_number(fields[id]->type, value));
 	}
+}
+
+static void tell(struct story *story, const struct row *row, double retransmits)
+{
+	learn_names(story, row);
+	if (verdict_severity(row->verdict) > verdict_severity(story->verdict))
+		story->verdict = row->verdict;
+	draw(story, row, retransmits);
 	if (row->sock.origin == ORIGIN_TRACE)
 		rate_totals(story, row);
 }
@@ -349,6 +355,36 @@ void highlights_finish(struct highlights *highlights)
 		while (league->count &&
 		       league->stories[league->count - 1]->scores[kind] <= SCORE_OF_A_QUEUE)
 			story_free(league->stories[--league->count]);
+	}
+}
+
+void highlights_rewind(struct highlights *highlights)
+{
+	for (enum ranking_kind kind = 0; kind < RANKING_KINDS; kind++) {
+		for (size_t i = 0; i < highlights->leagues[kind].count; i++) {
+			struct story *story = highlights->leagues[kind].stories[i];
+
+			story->retransmits = 0;
+			memset(story->curves, 0, sizeof(story->curves));
+		}
+	}
+}
+
+static void retell(struct story *story, const struct tracked *entry)
+{
+	if (entry && entry->sighting == SIGHTING_SEEN)
+		draw(story, &entry->row,
+		     field_number(F_retrans_rate, &entry->row) * (double)entry->past.elapsed /
+			     USEC_PER_SEC);
+}
+
+void highlights_retell(struct highlights *highlights, const struct tracker *tracker)
+{
+	for (enum ranking_kind kind = 0; kind < RANKING_KINDS; kind++) {
+		const struct league *league = &highlights->leagues[kind];
+
+		for (size_t i = 0; i < league->count; i++)
+			retell(league->stories[i], tracker_find(tracker, league->stories[i]->key));
 	}
 }
 
