@@ -204,6 +204,7 @@ static void select_entries(struct sampler *sampler, filter_test *passes, bool na
 	const struct query *query = sampler->query;
 	size_t done = 0;
 
+	sampler->some_unselected = false;
 	TRACKER_FOR_EACH(entry, &sampler->tracker) {
 		/* The last row of a socket has no rates left to test. */
 		if (entry->sighting == SIGHTING_CLOSED && entry->was_selected)
@@ -211,6 +212,7 @@ static void select_entries(struct sampler *sampler, filter_test *passes, bool na
 		else if (!narrowing || entry->selected)
 			entry->selected = selection_has(&query->selection, &entry->row.sock) &&
 					  (!query->filter || passes(query->filter, &entry->row));
+		sampler->some_unselected |= !entry->selected;
 		if (++done % ENTRIES_PER_BREATH == 0)
 			breathe(&sampler->breather);
 	}
@@ -239,6 +241,14 @@ static void want_related_owners(struct owned *owned, const struct tracked *entry
 			want_owner(owned, related[i]);
 }
 
+/* The receiver of unix datagrams has no peer of its own through which to find its senders. */
+static bool sends_to_selected(const struct tracked *entry)
+{
+	const struct tracked *peer = tracked_of_row(entry->row.peer);
+
+	return peer && peer->selected && !peer->row.peer;
+}
+
 static int find_owners(struct sampler *sampler, struct error *err)
 {
 	struct host *host = sampler->host;
@@ -246,11 +256,9 @@ static int find_owners(struct sampler *sampler, struct error *err)
 	int result = 0;
 
 	TRACKER_FOR_EACH(entry, &sampler->tracker) {
-		if (!entry->selected)
-			continue;
-		want_owner(&owned, entry);
-		if (sampler->query->filter || sampler->query->selection.states != STATES_ALL ||
-		    !sampler->query->selection.ipv4 || !sampler->query->selection.ipv6)
+		if (entry->selected || sends_to_selected(entry))
+			want_owner(&owned, entry);
+		if (entry->selected && sampler->some_unselected)
 			want_related_owners(&owned, entry);
 	}
 
