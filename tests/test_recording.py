@@ -13,6 +13,7 @@ import pytest
 
 import recording_reader
 from support import CASES, wait_until
+from test_containers import DOCKER, ID, cgroups, inmate  # noqa: F401
 
 VERSION_1 = CASES / "version-1.sockq"
 CLOCKS = re.compile(r"timer:\((\w+),[^)]*\)|\b(lastsnd|lastrcv|lastack|busy|rwnd_limited):\S+"
@@ -374,3 +375,13 @@ def test_recording_under_the_view_and_saving_its_history(sockq, scenario, path):
     history = sockq("--replay", saved, *show).lines
     assert "reader-stopped" in history[-1] and saved.stat().st_mode & 0o777 == 0o600
     assert sockq("--replay", path, *show).lines[:len(history)] == history
+
+
+def test_containers_keep_their_names(sockq, inmate, mounts, public_dir):  # noqa: F811
+    inmate(f"system.slice/docker-{ID}.scope", DOCKER)
+    show = "-txlj", "-C", "cgroup,unit,container", "container = web"
+    live = sockq(*show).stdout
+    sockq("--record", public_dir / "r", "-c1")
+    mounts.tmpfs("/var/lib")
+    assert sockq("--replay", public_dir / "r", *show).stdout == live
+    assert len(json.loads(live)) == 2

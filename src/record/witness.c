@@ -27,6 +27,7 @@ static void note(struct witness *witness, const struct question *question, const
 	fact->fleeting = is_fleeting(question->fact);
 	if (changed) {
 		free(fact->answer);
+		fact->followed = false;
 		fact->answer = answer ? mem_strdup(answer) : NULL;
 	}
 	if ((changed || (fact->fleeting && answer)) && !fact->unwritten) {
@@ -144,11 +145,10 @@ void witness_start_afresh(struct witness *witness)
 	study_once(witness, FACT_NETNS_NAME, 0, 0);
 }
 
-static void study_cgroup(struct witness *witness, uint64_t id)
+/* The question's answer is the path of a cgroup. */
+static void study_cgroup(struct witness *witness, struct question question, uint64_t since)
 {
-	struct question question = { .fact = FACT_CGROUP_PATH, .key = id };
-
-	study(witness, question, 0);
+	study(witness, question, since);
 
 	struct known_fact *fact = facts_find(&witness->facts, &question);
 	const char *path = fact->answer;
@@ -173,7 +173,10 @@ void witness_study_socket(struct witness *witness, const struct sock *sock)
 	if (sock->ifindex)
 		study_once(witness, FACT_INTERFACE_NAME, sock->netns, sock->ifindex);
 	if (cgroup.len >= sizeof(uint64_t))
-		study_cgroup(witness, load_u64(cgroup.ptr));
+		study_cgroup(
+			witness,
+			(struct question){ .fact = FACT_CGROUP_PATH, .key = load_u64(cgroup.ptr) },
+			0);
 	/* Each family has its own names for ports, and spelling them asks for just those. */
 	witness->scratch.len = 0;
 	for (enum end end = END_LOCAL; end <= END_PEER && sock->table != TABLE_UNIX; end++) {
@@ -189,6 +192,8 @@ void witness_study_process(struct witness *witness, uint32_t pid)
 	struct question question = { .fact = FACT_PROCESS_EXE, .key = pid };
 
 	study(witness, question, witness->sample);
+	question.fact = FACT_PROCESS_CGROUP;
+	study_cgroup(witness, question, witness->sample);
 	question.fact = FACT_PROCESS_CMDLINE;
 	if (witness->secrets)
 		study(witness, question, witness->sample);
