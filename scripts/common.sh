@@ -51,7 +51,8 @@ install_packages() {
 	say "installing ${missing[*]}"
 	# One unreachable source need not stop the install.
 	"${apt[@]}" -qq update >&2 </dev/null || true
-	quietly "${apt[@]}" -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+	quietly "${apt[@]}" -o DPkg::Lock::Timeout=300 install -y --no-remove \
+		--no-install-recommends "${missing[@]}"
 }
 
 # usage: configure DIRECTORY [MESON_OPTION...]

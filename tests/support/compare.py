@@ -25,6 +25,9 @@ _ALLOWANCES = [(re.compile(pattern), replacement) for pattern, replacement in (
 # Each program's own sock_diag socket.
 _OWN_SOCKET = re.compile(r"(nl )?(UNCONN )?\d+ \d+ (4|tcpdiag):(?!kernel |0 )\S+ \*")
 
+# The raw sockets of host.py.
+_RAW = re.compile(r":(icmp|ipv6-icmp|ipproto-200|1|58|200) \S+:\*( |$)")
+
 
 def require_known_version(ss):
     version = ss("-V").stdout.strip()
@@ -45,6 +48,10 @@ def records(result):
     return sorted(found)
 
 
+def _has_raw_diag(ss):
+    return "icmp6 " in ss("-Han", "-A", "raw,udp").stdout
+
+
 def assert_same(sockq, ss, *args, ss_args=None, env=None):
     """Both programs must print the same records, which are returned.  ss_args defaults to args.
 
@@ -55,6 +62,9 @@ def assert_same(sockq, ss, *args, ss_args=None, env=None):
     for attempt in range(6):
         time.sleep(0.05 * attempt)
         ours, theirs = records(sockq(*args, env=env)), records(ss(*(ss_args or args), env=env))
+        if ours != theirs and _has_raw_diag(ss):
+            # That handler ignores the selected states, and so does ss.
+            theirs = [record for record in theirs if record in ours or not _RAW.search(record)]
         if ours == theirs:
             return ours
     pytest.fail("\n".join([
