@@ -147,19 +147,19 @@ def test_ancestor_is_not_traced(sockq, stalled):
 
 
 def test_stream_and_recording_tell_the_start_and_the_end(sockq, stalled, tmp_path):
-    recorder = sockq.start("--record", tmp_path / "stall", "-I", "0.1")
+    path = tmp_path / "stall"
+    recorder = sockq.start("--record", path, "-I", "0.1")
     stream = sockq.start("--why", "-W", "-I", "0.1", "--format", "jsonl")
     stream.wait_for('"began"')
-    wait_until(lambda: sockq("--why", "-q", "--replay", tmp_path / "stall", status=None).status == 3)
+    wait_until(lambda: sockq("--why", "-q", "--replay", path, status=None).status == 3)
     wait_until(lambda: drain(stalled[1]) or '"ended",' in stream.stdout, "the end")
-    wait_until(lambda: why(sockq, "--replay", tmp_path / "stall")[0]["ended"])
+    wait_until(lambda: why(sockq, "--replay", path)[0]["ended"])
     recorder.stop()
     events = [json.loads(line) for line in stream.stop().lines]
     assert [(e["event"], e["verdict"]) for e in events] == \
         [("began", "reader-stopped"), ("ended", "reader-stopped")]
     assert re.fullmatch(r"recovered after [\d.]+ s", events[1]["message"])
-    assert re.search(r"from .* to .*, over after", sockq("--why", "--replay",
-                                                        tmp_path / "stall").lines[0])
+    assert re.search(r"from .* to .*, over after", sockq("--why", "--replay", path).lines[0])
 
 
 def test_ends_in_two_namespaces_make_one_finding(sockq, real_root, netns, new_netns, sockets,
@@ -206,6 +206,19 @@ def test_unix_listener_that_does_not_accept(sockq, sockets):
     [finding] = until_found(sockq)
     assert (finding["verdict"], finding["count"]) == ("accept-queue-full", 2)
     assert "@stuck" in finding["summary"]
+
+
+def test_slow_unix_reader_is_a_guess(sockq, sockets, holder):
+    writer, reader = map(sockets.enter_context, socket.socketpair())
+    fill(writer)
+    holder("slow", reader, setup=f"""
+import threading, time
+def read():
+    while os.read({reader.fileno()}, 20):
+        time.sleep(0.02)
+threading.Thread(target=read, daemon=True).start()""")
+    findings = wait_until(lambda: [f for f in why(sockq) if f["verdict"] == "reader-slow"])
+    assert (findings[0]["process"], findings[0]["certain"]) == ("slow", False)
 
 
 def test_without_root_it_works_on_what_is_visible(sockq_nobody, stalled, holder):

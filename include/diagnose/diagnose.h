@@ -36,9 +36,10 @@ struct conclusions {
 	size_t event_count;
 	const struct counter_rate *counters;
 	size_t counter_count;
-	int64_t time;	  /* wall clock, of the sample */
-	uint32_t judged;  /* selected sockets */
-	uint32_t unknown; /* those among them that are TCP connections without tcp_info */
+	int64_t time;	   /* wall clock, of the sample */
+	uint32_t judged;   /* selected sockets */
+	uint32_t unknown;  /* those among them that are TCP connections without tcp_info */
+	uint32_t nameless; /* those that are open in a process which is not known */
 };
 
 /*

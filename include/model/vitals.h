@@ -23,3 +23,15 @@ struct vitals {
 };
 
 void vitals_read(struct vitals *vitals, const struct sock *sock);
+
+/* The kernel resets its counters when a socket disconnects, so a fall is no traffic. */
+static inline double counter_rise(uint64_t now, uint64_t before)
+{
+	return now > before ? (double)(now - before) : 0;
+}
+
+/* 32-bit counters wrap; a step of half their range is a reset. */
+static inline double counter_rise32(uint32_t now, uint32_t before)
+{
+	return now - before < INT32_MAX ? now - before : 0;
+}

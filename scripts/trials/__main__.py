@@ -1,6 +1,7 @@
 """Counts the hits, misses and false alarms of sockq --why.  Needs root.
 
 scenarios: each one of tests/scenario.py under cubic and BBR.  The rules were tuned on these.
+variants:  the same over IPv6 and with other round trips.
 programs:  iperf3, curl, nginx and redis in two namespaces, seen from both and from each alone.
 record:    replaces the recordings of the scenarios in tests/cases/verdicts.
 """
@@ -20,6 +21,7 @@ ISOLATED = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-c
             "--mount-proc"]
 SUITES = {
     "scenarios": (scenarios.NAMES, scenarios.run),
+    "variants": (scenarios.VARIANTS, scenarios.run),
     "programs": (programs.NAMES, programs.run),
     "record": (scenarios.RECORDED, scenarios.record),
 }

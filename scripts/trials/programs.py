@@ -50,7 +50,7 @@ TRIALS = {
     "iperf3-paced-50ms": Trial(IPERF, SEND + " -b 5M", rtt=50),
     "iperf3-paced-8ms-bbr": Trial(IPERF, SEND + " --fq-rate 12M", rtt=8, cc="bbr"),
     "iperf3-shaped": Trial(IPERF, SEND + " -R", "local-queue", at_client="",
-                           before="tc qdisc add dev link root tbf rate 4mbit burst 4k latency 80ms"),
+                           before="tc qdisc add dev link root tbf rate 4mbit burst 4k limit 44k"),
     "iperf3-udp": Trial(IPERF, SEND + " -u -b 2M"),
     "curl-paced-by-nginx": Trial(NGINX, GET + "/paced", rtt=30, ipv6=True),
     "curl-short-requests": Trial(NGINX, f"while {GET}/small; do sleep 0.02; done", rtt=6),

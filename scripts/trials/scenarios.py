@@ -26,6 +26,12 @@ EXPECTED = {
     "healthy-idle": "", "healthy-bulk": "", "healthy-rpc": "", "healthy-sse": "",
 }
 NAMES = [f"{name}/{cc}" for name in EXPECTED for cc in ("cubic", "bbr")]
+# Without TCP there is no latency to add, and with it the others stop being what their names say.
+DELAYABLE = ("stopped-reader", "slow-reader", "small-", "accept-", "blackhole", "loss", "nagle",
+             "mtu-", "healthy-")
+VARIANTS = [f"{name}/cubic/ipv6" for name in EXPECTED if not name.startswith("unix-")] + [
+    f"{name}/{variant}" for name in EXPECTED if name.startswith(DELAYABLE)
+    for variant in ("cubic/rtt=5", "bbr/rtt=45/ipv6")]
 # The congestion control shows only in a bulk transfer.
 BULK = ("slow-reader", "small-", "loss", "path-queue", "tbf-queue", "healthy-bulk")
 RECORDED = [name for name in NAMES if name.endswith("/cubic") or name.startswith(BULK)]
@@ -35,11 +41,12 @@ LEAK_AGE = 10  # seconds
 @contextlib.contextmanager
 def condition(trial: str) -> Iterator[str]:
     """Yields the id of a process in the namespace where it holds."""
-    name, cc = trial.split("/")
+    name, cc, *options = trial.split("/")
     port = "53" if name == "dns-silent" else "8080"
     # The scenario refuses the network namespace of process 1, which is this process.
     with subprocess.Popen(["unshare", "--net", sys.executable, SCENARIO, name, "--cc", cc, "--port",
-                           port], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as scenario:
+                           port, *(f"--{option}" for option in options)],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as scenario:
         assert scenario.stdout and scenario.stdout.readline() == b"ready\n"
         if name == "close-wait":
             time.sleep(LEAK_AGE)

@@ -193,20 +193,19 @@ static void put_summary(struct inquiry *inquiry, const struct sampler *sampler)
 
 static void note_blind_spots(struct session *session, const struct sampler *sampler)
 {
-	uint32_t unknown = diagnosis_conclude(sampler->diagnosis)->unknown;
-	const char *hidden = host_ask(session->host, FACT_HIDDEN_PROCESSES, 0, 0);
+	const struct conclusions *now = diagnosis_conclude(sampler->diagnosis);
 
-	if (hidden && !session->options->quiet)
+	if (now->nameless && !session->options->quiet &&
+	    host_ask(session->host, FACT_HIDDEN_PROCESSES, 0, 0))
 		notify(&session->console->notifier, NOTICE_WARNING,
-		       "%s processes cannot be read without root, so their sockets have no names "
-		       "and "
-		       "blocked unix datagram senders among them are missed",
-		       hidden);
-	if (unknown)
+		       "the owners of %u of the sockets cannot be seen without root, nor whether "
+		       "they are blocked",
+		       now->nameless);
+	if (now->unknown)
 		notify(&session->console->notifier, NOTICE_WARNING,
 		       "%u TCP connections came without tcp_info, so only stalls can be found in "
 		       "them",
-		       unknown);
+		       now->unknown);
 	if (sampler->tracker.sample == 1)
 		notify(&session->console->notifier, NOTICE_WARNING,
 		       "most verdicts need two samples, and there was only one");

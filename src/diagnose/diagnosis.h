@@ -84,7 +84,9 @@ static inline void diagnosis_facts(struct facts *facts, const struct diagnosis *
 
 	*facts = (struct facts){ 0 };
 	side_read(&facts->self, entry, diagnosis_watch(diagnosis, entry), diagnosis->time.mono);
-	side_read(&facts->peer, peer, diagnosis_watch(diagnosis, peer), diagnosis->time.mono);
+	if (peer)
+		side_read(&facts->peer, peer, diagnosis_watch(diagnosis, peer),
+			  diagnosis->time.mono);
 }
 
 /* A claim counts if either of its ends is selected. */

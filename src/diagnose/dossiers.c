@@ -32,8 +32,10 @@ static uint64_t service_key(uint64_t seed, const struct tracked *entry)
 /* One cause is a program and its service if that is at fault, and else a destination. */
 static uint64_t cause_key(const struct claim *claim)
 {
-	const struct tracked *blamed = culprit(claim);
-	const struct tracked *entry = blamed ? blamed : claim->subject;
+	enum blame blame = claim->standing->rule->blame;
+	const struct tracked *peer = blame == BLAME_PEER ? entry_peer(claim->subject) : NULL;
+	const struct tracked *entry = peer ? peer : claim->subject;
+	bool blamed = peer || blame == BLAME_SELF;
 	const struct sock *sock = &entry->row.sock;
 	uint64_t seed = hash_u64((uint64_t)sock->netns << 32 | sock->table << 8 |
 				 claim->standing->rule->verdict);
@@ -347,6 +349,7 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
 		if (!entry->selected || entry->sighting == SIGHTING_CLOSED)
 			continue;
 		conclusions->judged++;
+		conclusions->nameless += sock->inode && !entry->past.owner.pid;
 		conclusions->unknown += sock->table == TABLE_TCP &&
 					sock->state == STATE_ESTABLISHED &&
 					!sock_has_part(sock, PART_TCP_INFO);

@@ -38,10 +38,7 @@ static void read_watch(struct side *side, const struct watch *watch, int64_t now
 void side_read(struct side *side, const struct tracked *entry, const struct watch *watch,
 	       int64_t now)
 {
-	*side = (struct side){ .entry = entry, .watch = watch };
-	if (!entry)
-		return;
-	side->sock = &entry->row.sock;
+	*side = (struct side){ .entry = entry, .sock = &entry->row.sock, .watch = watch };
 	sock_read_part(side->sock, PART_SKMEM, &side->mem, sizeof(side->mem));
 	if (side->sock->table == TABLE_TCP) {
 		side->tcp_len =
@@ -126,38 +123,27 @@ struct watch *watch_new(const struct tracked *entry, const struct tracker *track
 	return watch;
 }
 
-/* The kernel resets its counters when a socket disconnects, so a fall is no traffic. */
-static float rise(uint64_t now, uint64_t before)
-{
-	return now > before ? (float)(now - before) : 0;
-}
-
-static float rise32(uint32_t now, uint32_t before)
-{
-	return now - before < INT32_MAX ? (float)(now - before) : 0;
-}
-
 static void measure(float *sums, const struct vitals *now, const struct past *past)
 {
 	const struct vitals *before = &past->vitals;
 
 	sums[SUM_SPAN] = (float)past->elapsed;
-	sums[SUM_DROPS] = rise32(now->drops, before->drops);
+	sums[SUM_DROPS] = counter_rise32(now->drops, before->drops);
 	if (!(now->has & before->has & VITALS_BYTES)) {
-		sums[SUM_READ] = rise(before->recv_q, now->recv_q);
+		sums[SUM_READ] = counter_rise(before->recv_q, now->recv_q);
 		return;
 	}
-	sums[SUM_BUSY] = rise(now->busy_time, before->busy_time);
-	sums[SUM_RWND_LIMITED] = rise(now->rwnd_limited, before->rwnd_limited);
-	sums[SUM_SNDBUF_LIMITED] = rise(now->sndbuf_limited, before->sndbuf_limited);
-	sums[SUM_ACKED] = rise(now->bytes_acked, before->bytes_acked);
-	sums[SUM_RECEIVED] = rise(now->bytes_received, before->bytes_received);
-	sums[SUM_READ] =
-		rise(now->bytes_received + before->recv_q, before->bytes_received + now->recv_q);
-	sums[SUM_SEGS_OUT] = rise32(now->data_segs_out, before->data_segs_out);
-	sums[SUM_SEGS_IN] = rise32(now->data_segs_in, before->data_segs_in);
-	sums[SUM_RETRANS] = rise32(now->total_retrans, before->total_retrans) -
-			    rise32(now->dsack_dups, before->dsack_dups);
+	sums[SUM_BUSY] = counter_rise(now->busy_time, before->busy_time);
+	sums[SUM_RWND_LIMITED] = counter_rise(now->rwnd_limited, before->rwnd_limited);
+	sums[SUM_SNDBUF_LIMITED] = counter_rise(now->sndbuf_limited, before->sndbuf_limited);
+	sums[SUM_ACKED] = counter_rise(now->bytes_acked, before->bytes_acked);
+	sums[SUM_RECEIVED] = counter_rise(now->bytes_received, before->bytes_received);
+	sums[SUM_READ] = counter_rise(now->bytes_received + before->recv_q,
+				      before->bytes_received + now->recv_q);
+	sums[SUM_SEGS_OUT] = counter_rise32(now->data_segs_out, before->data_segs_out);
+	sums[SUM_SEGS_IN] = counter_rise32(now->data_segs_in, before->data_segs_in);
+	sums[SUM_RETRANS] = counter_rise32(now->total_retrans, before->total_retrans) -
+			    counter_rise32(now->dsack_dups, before->dsack_dups);
 }
 
 static void note_tcp_signs(uint16_t *signs, const struct side *side)
@@ -180,10 +166,22 @@ static void note_tcp_signs(uint16_t *signs, const struct side *side)
 			     (!SIDE_HAS(side, snd_wnd) || tcp->snd_wnd >= side->sock->send_q);
 }
 
+/* A writer's memory is freed a whole write at a time, so a stream's reader shows more. */
+static void note_unix_signs(uint16_t *signs, const struct side *side)
+{
+	const struct tracked *self = side->entry, *peer = entry_peer(self);
+	bool by_reader = peer && side->sock->proto != PROTO_UNIX_DGRAM;
+	uint32_t queued = by_reader ? peer->row.sock.recv_q : side->sock->send_q;
+	uint32_t before = by_reader ? peer->past.vitals.recv_q : self->past.vitals.send_q;
+
+	signs[SIGN_UNWRITABLE] += side->sock->send_q > side->mem.sndbuf / 4;
+	signs[SIGN_DRAINING] += self->past.elapsed && queued < before;
+	signs[SIGN_FILLING] += self->past.elapsed && queued > before;
+}
+
 static void note_signs(struct tally *tally, const struct side *side)
 {
 	const struct sock *sock = side->sock;
-	const struct past *past = &side->entry->past;
 
 	/* Two tallies are added up, and a recording may hold samples that take no time. */
 	if (tally->sightings == UINT16_MAX / 2)
@@ -195,11 +193,8 @@ static void note_signs(struct tally *tally, const struct side *side)
 	tally->signs[SIGN_BACKLOG] += is_backlogged(sock, &side->mem);
 	if (SIDE_HAS(side, data_segs_out))
 		note_tcp_signs(tally->signs, side);
-	if (sock->table == TABLE_UNIX) {
-		tally->signs[SIGN_UNWRITABLE] += sock->send_q > side->mem.sndbuf / 4;
-		tally->signs[SIGN_DRAINING] += past->elapsed && sock->send_q < past->vitals.send_q;
-		tally->signs[SIGN_FILLING] += past->elapsed && sock->send_q > past->vitals.send_q;
-	}
+	if (sock->table == TABLE_UNIX)
+		note_unix_signs(tally->signs, side);
 }
 
 static void note_loss(struct watch *watch, const float *sums)

@@ -90,7 +90,7 @@ struct side {
 
 #define SIDE_HAS(side, member) ((side)->tcp_len >= TCP_STATS_END(member))
 
-/* entry and watch may be NULL. */
+/* watch may be NULL. */
 void side_read(struct side *side, const struct tracked *entry, const struct watch *watch,
 	       int64_t now);
 
