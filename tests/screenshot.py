@@ -18,7 +18,7 @@ import time
 from support.program import environment
 from support.terminal import Terminal
 
-COLUMNS, LINES = 150, 38
+COLUMNS, LINES = 150, 39
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 8.4, 18, 14
 FOREGROUND, BACKGROUND = "d8dbe0", "14161b"
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
@@ -27,13 +27,13 @@ BARS = "▁▂▃▄▅▆▇█"
 
 
 def process(name, work, *held, strangers=()):
-    """Fork a process called name, which takes over the sockets and calls for sock in strangers:
-                sock.close()
-            work(*held)."""
+    """Fork a process called name, which takes over the sockets and calls work(*held)."""
     if not os.fork():
         try:
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
             ctypes.CDLL(None).prctl(PR_SET_NAME, name.encode())
+            for sock in strangers:
+                sock.close()
             work(*held)
             signal.pause()
         finally:

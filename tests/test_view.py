@@ -1,9 +1,9 @@
 """The live view, on a pseudo-terminal and with real sockets."""
 
 import os
-import pathlib
 import random
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -11,7 +11,6 @@ import subprocess
 import pytest
 
 from support import TIMEOUT, require, wait_until
-from support.sockets import port_of
 
 FAST = "-I", "100ms"
 
@@ -125,8 +124,8 @@ def test_pause_freezes_the_picture_but_not_the_sampling(watch, pair):
     view.wait_for("PAUSED")
     frozen = clock(view)
     pair[0].send(b"x" * 772)
-    view.press("C", "Esc")
-    view.wait_for("PAUSED")
+    view.press("n")
+    view.wait_for("Showing")
     assert clock(view) == frozen and " 777 " not in view.text
 
     def stepped(text):
@@ -171,13 +170,17 @@ def test_interval_keys(watch):
     view.wait_for("every 500ms")
 
 
-def test_a_dear_sample_stretches_the_interval(sockq, sockets):
-    for _ in range(500):
-        sockets.udp()
-    many = [sockets.listen() for _ in range(400)]
-    view = sockq.terminal("-Wn", "-I", "10ms", "-C", "+cmdline", "--sort", "blocked_in")
-    view.wait_for(str(len(many) + 500))
-    view.wait_for("slowed to every")
+def test_a_dear_sample_stretches_the_interval(sockq, sockets, cleanup):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limits[1] < 16384:
+        pytest.skip("needs 16384 descriptors")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
+    cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+    listener = sockets.listen(8080)
+    view = sockq.terminal("-Wn", "-I", "10ms")  # first, as select() takes low descriptors only
+    for _ in range(7000):
+        sockets.connect(listener)
+    view.wait_for(row("slowed to every", "14,001 sockets"))
 
 
 @pytest.mark.parametrize("limit", [("-c", 3), ("--duration", "300ms")])
@@ -193,10 +196,15 @@ def test_all_namespaces_are_labelled(sockq, sockets, new_netns):
     view.wait_for(row("blue", ":7171"))
 
 
-def test_names(watch, sockets, mounts):
+@pytest.fixture
+def names(mounts):
+    """Names come from these files alone."""
     mounts.replace("/etc/hosts", "127.0.0.1 homestead\n")
     mounts.replace("/etc/services", "gopherhole 8080/tcp\n")
     mounts.replace("/etc/nsswitch.conf", "hosts: files\nservices: files\n")
+
+
+def test_names(watch, names):
     view = watch()
     view.press("n")
     view.wait_for("127.0.0.1:gopherhole")
@@ -204,6 +212,31 @@ def test_names(watch, sockets, mounts):
     view.wait_for("homestead:gopherhole")
     view.press("n")
     view.wait_gone("gopherhole")
+
+
+def test_a_filter_looks_up_host_names_on_enter(watch, names):
+    view = watch()
+    view.type("/dst homestead")
+    view.wait_for("Enter looks up")
+    view.type("x\r")
+    view.wait_for("cannot resolve")
+    view.press("Backspace", "Enter")
+    view.wait_for(row("2 of 3 sockets"))
+
+
+def test_a_silent_name_server_blocks_no_key(watch, sockets, mounts):
+    server = sockets.udp(53)
+    server.settimeout(TIMEOUT)
+    mounts.replace("/etc/nsswitch.conf", "hosts: dns\n")
+    mounts.replace("/etc/resolv.conf", "nameserver 127.0.0.1\noptions timeout:30 attempts:5\n")
+    view = watch("-r")
+    view.type("/dst slow.example\r")
+    while b"\x04slow" not in server.recv(512):
+        pass
+    view.press("Esc", "3")
+    view.wait_for("WAITING")
+    view.press("q")
+    view.wait()
 
 
 def test_the_mouse(watch):
@@ -269,6 +302,28 @@ def test_a_replay_seeks_and_finds(sockq, stall_recording):
     view.wait_for(lambda _: clock(view) == start)
 
 
+def test_a_damaged_recording_plays_to_its_end(sockq, stall_recording):
+    data = bytearray(stall_recording.read_bytes())
+    data[len(data) // 2] ^= 0xff
+    stall_recording.write_bytes(data)
+    view = sockq.terminal("--replay", stall_recording, "-Wn")
+    view.wait_for("replay x1")
+    view.press("+", "+")
+    view.wait_for("PAUSED")
+    view.press(*["Left"] * 30, "q")
+    assert "damage" in view.wait(None).text
+
+
+def test_a_full_disk_ends_the_recording_but_not_the_view(watch, pair, mounts, tmp_path):
+    mounts.tmpfs(tmp_path, "size=4k")
+    view = watch("--record", tmp_path / "r", "-I", "10ms")
+    view.wait_for("No space left")
+    pair[0].send(b"x" * 772)
+    view.wait_for(lambda text: " 777 " in text and "REC " not in view.lines[0])
+    view.press("q")
+    assert "No space left" in view.wait(1).text
+
+
 def test_w_saves_the_history_and_overwrites_nothing(sockq, watch, tmp_path):
     view = watch(cwd=tmp_path)
     view.press("w", "Ctrl-U")
@@ -305,13 +360,15 @@ def test_the_remote_view_reads_keys_from_the_terminal(sockq, pair):
                                   "vt100"])
 @pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
 def test_terminal_types(watch, term, locale):
-    view = watch(env={"TERM": term, "LC_ALL": locale})
-    view.wait_for(row(":40001", " 5 ", "····" if locale != "C" else "...."))
+    # ncurses would load the console's mouse library, which leaks, and ask for its server.
+    view = watch(env={"TERM": term, "LC_ALL": locale, "NCURSES_GPM_TERMS": "none"})
+    plain = locale == "C" or term in ("linux", "vt100")
+    view.wait_for(row(":40001", " 5 ", "...." if plain else "····"))
     view.press("Enter")
     view.wait_for("accept queue")
     view.press("q")
     view.wait()
-    assert view.raw.isascii() == (locale == "C")
+    assert view.raw.isascii() == plain
     assert (b"38;5;" in view.raw) == ("256" in term)
     assert view.termios == view.initial_termios
 
@@ -325,6 +382,21 @@ def test_colour_is_optional_and_leaves_the_background_alone(watch, args, env, co
              for cell in view.screen.buffer[y].values()]
     assert {cell.bg for cell in cells} == {"default"}
     assert ({cell.fg for cell in cells} != {"default"}) == colored
+
+
+def test_colours_read_on_black_and_on_white(sockq, scenario):
+    def luminance(colour):
+        linear = [((part / 255 + 0.055) / 1.055) ** 2.4 for part in bytes.fromhex(colour)]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    scenario("stopped-reader")
+    view = sockq.terminal("-W", *FAST, lines=40)
+    view.wait_for("stalled")
+    colours = {cell.fg for line in view.screen.buffer.values() for cell in line.values()
+               if cell.bg == "default"} - {"default"}
+    assert len(colours) >= 5
+    for light in map(luminance, colours):
+        assert min((light + 0.05) / 0.05, 1.05 / (light + 0.05)) > 2.5
 
 
 @pytest.mark.parametrize("term, reason", [("dumb", "cannot move its cursor"),
@@ -395,8 +467,8 @@ def test_a_hang_up_ends_it_even_without_the_signal(sockq, pair):
 
 def test_inside_tmux(sockq, pair, tmp_path, cleanup):
     def tmux(*args):
-        return subprocess.run([require("tmux"), "-u", "-f", os.devnull, "-S", tmp_path / "s", *args],
-                              text=True, capture_output=True, timeout=TIMEOUT).stdout
+        command = [require("tmux"), "-u", "-f", os.devnull, "-S", tmp_path / "s", *args]
+        return subprocess.run(command, text=True, capture_output=True, timeout=TIMEOUT).stdout
 
     tmux("new-session", "-d", "-x100", "-y30", "env", "LC_ALL=C.UTF-8", sockq.path, "-Wn")
     cleanup.callback(tmux, "kill-server")
@@ -405,26 +477,31 @@ def test_inside_tmux(sockq, pair, tmp_path, cleanup):
     wait_until(lambda: "receive buffer" in tmux("capture-pane", "-p"), "one socket")
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_keys_and_resizes(sockq, scenario, sockets, mounts, tmp_path, seed):
+def play_at_random(view, seed):
+    """Every key but q, which would end it, and w, which could name any file."""
     from support.terminal import KEYS
 
-    mounts.replace("/etc/nsswitch.conf", "hosts: files\nservices: files\n")
-    scenario("churn")
-    listener = sockets.listen()
-    sockets.connect(listener)[0].send(b"x" * 100000)
     keys = [*"123456jkgGos<>SCnp?[]tfF-=Ky :08ae(é日",
             *(name for name in KEYS if name not in ("Ctrl-C", "Ctrl-Z"))]
     draw = random.Random(seed)
-    view = sockq.terminal("-W", "-I", "20ms", cwd=tmp_path)
-    view.wait_for(str(port_of(listener)))
-    for _ in range(120):
+    view.wait_for("127.0.0.1:")
+    for _ in range(int(os.environ.get("SOCKQ_RANDOM_ROUNDS", 120))):
         view.press(*draw.choices(keys, k=6), *draw.choice(["", "", "/"]))
         view.click(draw.randrange(100), draw.randrange(30), draw.choice([0, 64, 65]))
         if draw.random() < 0.2:
             view.resize(draw.randint(1, 160), draw.randint(1, 50))
         view.read(0.01)
     view.resize(80, 24)
-    assert pathlib.Path(f"/proc/{view.pid}").exists() and view.process.poll() is None
+    assert view.process.poll() is None
     view.press("Ctrl-C")
     assert view.wait().restored
+
+
+@pytest.mark.parametrize("name, selection", [("churn", []), ("slow-reader", [":8080"])])
+def test_random_keys_and_resizes(sockq, names, scenario, name, selection):
+    scenario(name)
+    play_at_random(sockq.terminal("-W", "-I", "20ms", *selection), name)
+
+
+def test_random_keys_in_a_replay(sockq, names, stall_recording):
+    play_at_random(sockq.terminal("-W", "--replay", stall_recording), 3)

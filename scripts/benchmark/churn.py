@@ -5,10 +5,12 @@ import os
 import signal
 import socket
 import struct
+import tempfile
 import time
 
 from .load import descriptor_limit, new_namespace
 from .report import Report, size
+from .sampling import HISTORY_BYTES
 from .view import View
 
 PER_SECOND = 1000
@@ -45,17 +47,20 @@ def churn(report: Report, _count: int) -> None:
             finally:
                 os._exit(1)
     try:
-        # Ten samples a second fill the history early, after which nothing may grow.
-        with View("-W -n -I 100ms") as view:
-            peaks = []
+        # The history grows until it is full. It holds the same bytes as a recording of the run.
+        with tempfile.TemporaryDirectory() as directory, \
+                View(f"-W -tn --record {directory}/r") as view:
+            histories, others = [], []
             for _ in range(10):
                 view.watch(60)
-                peaks.append(view.peak())
+                histories.append(min(os.path.getsize(f"{directory}/r"), HISTORY_BYTES))
+                others.append(view.peak() - histories[-1])
     finally:
         os.kill(pid, signal.SIGKILL)
         ran_to_the_end = os.WIFSIGNALED(os.waitpid(pid, 0)[1])
     name = f"{PER_SECOND:,} new connections a second"
-    growth = peaks[-1] / peaks[-3] - 1
-    report.figure(name, "Peak memory after each minute", ", ".join(map(size, peaks)))
-    report.figure(name, "Growth in the last two minutes", f"{growth:.1%}", "none: under 1%",
-                  growth < 0.01 and ran_to_the_end)
+    growth = others[-1] - others[4]
+    report.figure(name, "History after ten minutes", size(histories[-1]))
+    report.figure(name, "Other memory after each minute", ", ".join(map(size, others)))
+    report.figure(name, "Its growth in the last five minutes", f"{growth / 1e6:.2f} MB",
+                  "none: under 1 MB", growth < 1e6 and ran_to_the_end)

@@ -1,5 +1,6 @@
 #include "deck.h"
 
+#include <malloc.h>
 #include <time.h>
 
 enum {
@@ -31,6 +32,13 @@ static void reel_forget(struct reel *reel)
 static void say(const struct deck *deck, const char *text)
 {
 	notify(&deck->session->console->notifier, NOTICE_HINT, "%s", text);
+}
+
+/* For trouble with a recording, which is no reason to take the screen away. */
+static void fail_later(struct deck *deck, const struct error *failure)
+{
+	deck->failed = true;
+	notify(&deck->session->console->notifier, NOTICE_WARNING, "%s", failure->text);
 }
 
 static void note_extent(struct deck *deck)
@@ -186,8 +194,7 @@ static int take_live(struct deck *deck, struct error *err)
 	settle_front(deck);
 	if (timeline_add(deck->timeline, &failure) < 0) {
 		deck->status.recording = false;
-		deck->failed = true;
-		notify(&deck->session->console->notifier, NOTICE_WARNING, "%s", failure.text);
+		fail_later(deck, &failure);
 	}
 	front->at = timeline_extent(deck->timeline).last;
 	deck->status.closes_shed = front->sampler.closes_shed;
@@ -294,11 +301,8 @@ static int await_replay(struct deck *deck, int fd, int64_t deadline, struct erro
 
 	if (poll_until(fds, ARRAY_LEN(fds), deadline ? deadline : -1) <= 0 || !fds[1].revents)
 		return 0;
-	/* What has come so far is still worth looking at. */
-	if (timeline_receive(deck->timeline, &failure) < 0) {
-		deck->failed = true;
-		notify(&deck->session->console->notifier, NOTICE_WARNING, "%s", failure.text);
-	}
+	if (timeline_receive(deck->timeline, &failure) < 0)
+		fail_later(deck, &failure);
 	note_extent(deck);
 	deck->status.ended = timeline_fd(deck->timeline) < 0;
 	return deck->status.ended;
@@ -333,22 +337,31 @@ static int run_live(struct deck *deck, int fd, int64_t deadline, struct error *e
 	return result < 0 ? result : clock_mono() >= due ? take_live(deck, err) : 0;
 }
 
+/* A second copy of every socket is too much to keep for the next pause. */
+static void release_back(struct deck *deck)
+{
+	reel_forget(&deck->back);
+	deck->back.at.number = 0;
+	malloc_trim(0);
+}
+
 int deck_run(struct deck *deck, int fd, int64_t deadline, struct error *err)
 {
 	bool live = deck->status.feed == FEED_LIVE;
 
 	if (deck->seeking_finding)
 		deck_seek_finding(deck, true);
-	/* However fast keys come, no live sample is put off for them. */
-	if (deck->wanted && (deck->wanted != deck->back.at.number || deck->back_is_stale) &&
-	    !(live && !deck->front_had_turn && clock_mono() >= deck->front.sampler.due)) {
+	if (!deck->wanted && deck->back.at.number)
+		release_back(deck);
+
+	/* However fast keys come, live samples are not put off for them. */
+	bool owes_sample = live && !deck->front_had_turn && clock_mono() >= deck->front.sampler.due;
+	bool behind = deck->wanted != deck->back.at.number || deck->back_is_stale ||
+		      deck->status.scene != &deck->back.scene;
+
+	if (deck->wanted && behind && !owes_sample) {
 		deck->front_had_turn = false;
 		return show_wanted(deck, err);
-	}
-	if (deck->wanted && deck->status.scene != &deck->back.scene &&
-	    deck->wanted == deck->back.at.number) {
-		deck->status.scene = &deck->back.scene;
-		return 1;
 	}
 	if (!live)
 		return run_replay(deck, fd, deadline, err);

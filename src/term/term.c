@@ -4,16 +4,18 @@
 #define NCURSES_NOMACROS
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <fnmatch.h>
 #include <langinfo.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <termcap.h>
 
 #include "base/dynlib.h"
 #include "rescue.h"
 
 /* clang-format off */
 #define CURSES_CALLS(X) \
-	X(untouchwin) X(newterm) X(endwin) X(delscreen) X(tigetstr) X(tigetnum) \
+	X(tgetent) X(untouchwin) X(newterm) X(endwin) X(delscreen) X(tigetstr) X(tigetnum) \
 	X(cbreak) X(noecho) X(nonl) X(typeahead) X(set_escdelay) X(curs_set) X(newwin) X(wresize) \
 	X(keypad) X(nodelay) X(leaveok) X(clearok) X(getmaxx) X(getmaxy) X(wmove) X(wrefresh) \
 	X(start_color) X(use_default_colors) X(init_pair) X(setcchar) X(wadd_wchnstr) X(wget_wch) \
@@ -93,13 +95,24 @@ static int start_curses(struct term *term, struct error *err)
 	if (!name || !*name)
 		return error_invalid(err, "TERM is not set, so the live view cannot draw; try "
 					  "TERM=xterm, or --format text for a stream of samples");
-	term->screen = term->curses.newterm(name, stdout, term->keyboard);
-	if (term->screen && term->curses.tigetstr("cup"))
+	bool known = term->curses.tgetent(NULL, name) > 0;
+
+	if (known && term->curses.tigetstr("cup") &&
+	    (term->screen = term->curses.newterm(name, stdout, term->keyboard)))
 		return 0;
 	return error_invalid(err,
 			     "the terminal type \"%s\" %s, so the live view cannot draw; try "
 			     "TERM=xterm, or --format text for a stream of samples",
-			     name, term->screen ? "cannot move its cursor" : "is unknown here");
+			     name, known ? "cannot move its cursor" : "is unknown here");
+}
+
+/* The fonts of the Linux console and of serial terminals have no bars. */
+static bool draws_unicode(void)
+{
+	const char *name = getenv("TERM");
+
+	return name && fnmatch("@(linux*|vt[0-9]*)", name, FNM_EXTMATCH) != 0 &&
+	       strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
 int term_open(struct term **opened, bool color, struct error *err)
@@ -133,7 +146,7 @@ int term_open(struct term **opened, bool color, struct error *err)
 	term->curses.keypad(term->window, true);
 	term->curses.nodelay(term->window, true);
 	term->curses.curs_set(0);
-	term->canvas.ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+	term->canvas.ascii = !draws_unicode();
 	if (color)
 		set_up_colors(term);
 	return 0;

@@ -1,3 +1,5 @@
+#include <time.h>
+
 #include "base/escape.h"
 #include "field/endpoint.h"
 #include "state.h"
@@ -99,6 +101,18 @@ void put_socket(struct buf *out, const struct view *view, const struct tracked *
 		buf_puts(out, "  ");
 		put_process(out, peer, true);
 	}
+}
+
+void put_local_time(struct buf *out, int64_t wall, const char *format)
+{
+	time_t seconds = (time_t)(wall / USEC_PER_SEC);
+	struct tm tm = { 0 };
+
+	localtime_r(&seconds, &tm);
+
+	size_t len = strftime(buf_reserve(out, FMT_MAX), FMT_MAX, format, &tm);
+
+	out->len += len;
 }
 
 void put_duration(struct buf *out, int64_t usec)

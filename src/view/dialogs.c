@@ -1,19 +1,6 @@
 /* Whatever takes the keyboard for a while: prompts, the question before K, lists and the help. */
-#include <time.h>
-
 #include "base/escape.h"
 #include "state.h"
-
-static void suggest_file_name(struct view *view)
-{
-	time_t seconds = (time_t)(view->status->last / USEC_PER_SEC);
-	struct tm tm = { 0 };
-	char name[64];
-
-	localtime_r(&seconds, &tm);
-	strftime(name, sizeof(name), "sockq-%Y%m%d-%H%M%S.sockq", &tm);
-	editor_set(&view->editor, str_of(name));
-}
 
 void dialog_open(struct view *view, enum dialog dialog)
 {
@@ -21,8 +8,10 @@ void dialog_open(struct view *view, enum dialog dialog)
 	view->choice = view->choice_top = 0;
 	editor_set(&view->editor,
 		   dialog == DIALOG_FILTER ? buf_str(&view->filter_text) : str_of(""));
-	if (dialog == DIALOG_SAVE)
-		suggest_file_name(view);
+	if (dialog == DIALOG_SAVE) {
+		put_local_time(&view->editor.text, view->status->last, "sockq-%Y%m%d-%H%M%S.sockq");
+		view->editor.cursor = view->editor.text.len;
+	}
 }
 
 void view_accept_filter(struct view *view)

@@ -131,7 +131,11 @@ static void draw_surroundings(struct view *view, struct pen *pen)
 	struct host *host = scene_of(view)->tracker->host;
 	const char *node = host ? host_ask(host, FACT_NODENAME, 0, 0) : NULL;
 
-	if (status->feed != FEED_FILE && status->last > status->first) {
+	if (status->feed == FEED_FILE) {
+		put_local_time(&view->scratch, scene_of(view)->time, "%a %Y-%m-%d");
+		flush_right(view, pen, INK_PLAIN);
+		pen->right--;
+	} else if (status->last > status->first) {
 		buf_puts(&view->scratch, "history ");
 		put_duration(&view->scratch, status->last - status->first);
 		flush_right(view, pen, INK_DIM);

@@ -66,9 +66,11 @@ static int divisible_wish(const struct budget *budget, int i)
 
 	if (slot->column.textless)
 		return budget->priority == slot->column.expand ? slot->column.ornament_room : 0;
+	if (budget->priority == slot->column.grow)
+		return text;
 	if (slot->column.fit == FIT_ADDRESS && budget->priority == ADDRESS_FIRST_PRIORITY)
 		return MIN(text, ADDRESS_FIRST_SHARE);
-	return budget->priority == slot->column.grow ? text : 0;
+	return 0;
 }
 
 /* The width that is of use only in full: a longer wording, or gauges that match. */

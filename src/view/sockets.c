@@ -6,6 +6,10 @@
 static struct value process_value(struct view *view, const struct column *column,
 				  const struct line *line)
 {
+	/* The tracker's copy saves a look-up for each socket. */
+	if (line->entry->past.owner.pid)
+		return value_of_text(line->entry->past.owner.name);
+
 	struct holders holders = holders_of(line->entry);
 
 	return value_of_text(holders.count ? holders.items[0].name : NULL);

@@ -275,6 +275,8 @@ void put_endpoint(struct buf *out, const struct view *view, const struct tracked
 		  enum end end);
 /* "curl 127.0.0.1:47520 → 127.0.0.1:8080" */
 void put_socket(struct buf *out, const struct view *view, const struct tracked *entry);
+/* By a format of strftime(). */
+void put_local_time(struct buf *out, int64_t wall, const char *format);
 /* Whole seconds, minutes or hours. */
 void put_duration(struct buf *out, int64_t usec);
 void put_problem_age(struct buf *out, const struct view *view, const struct problem *problem);
