@@ -44,20 +44,10 @@ static bool interval_read(struct interval *interval, const struct row *row, enum
 	return interval->now.has & needed;
 }
 
-/* The kernel resets its counters when a socket disconnects, so a fall is no traffic. */
-static double growth(uint64_t now, uint64_t before)
-{
-	return now > before ? (double)(now - before) : 0;
-}
-
-/* 32-bit counters wrap; a step of half their range is a reset. */
-static double growth32(uint32_t now, uint32_t before)
-{
-	return now - before < INT32_MAX ? now - before : 0;
-}
-
-#define GROWTH(interval, member) growth((interval).now.member, (interval).before->member)
-#define GROWTH32(interval, member) growth32((interval).now.member, (interval).before->member)
+#define GROWTH(interval, member) \
+	((double)counter_rise((interval).now.member, (interval).before->member))
+#define GROWTH32(interval, member) \
+	((double)counter_rise32((interval).now.member, (interval).before->member))
 #define CHANGE(interval, member) ((double)(interval).now.member - (interval).before->member)
 
 static struct value byte_rate(double bytes, const struct interval *interval)
