@@ -300,7 +300,7 @@ Where ss is wrong or unsafe, sockq departs from it. These are all the departures
 	socket is named to the kernel by its cookie. Only those that were closed are
 	printed; the rest are reported on standard error, and the status is then 1.
 	With another mode, *--count*, *-q*, *--top*, *--group-by*, a dump or a
-	recording, it is bad usage.
+	recording, it is bad usage. *--dry-run* makes the same checks.
 
 Exit status
 	A write error, or a dump or filter that the kernel refuses, gives status 1.
@@ -317,7 +317,8 @@ Default states
 Families
 	*-4 -6* lists both. Each operand applies to its own family:
 	*-tx sport = :22* lists the TCP sockets, and an IP test never matches a unix,
-	netlink or packet row.
+	netlink or packet row. 0.0.0.0, 0.0.0.0/0 and ::/0 match only their own IP
+	family. *-x sport = :*_N_ tests the inode.
 
 Filter spelling
 	What ss accepts is read as ss reads it. Beyond that, brackets and operators
@@ -335,7 +336,7 @@ Filter spelling
 
 Ports
 	An IP port that is empty, negative, above 65535, or has several digits and a
-	leading zero is an error. 0 and 0x16 work. Other families keep their own
+	leading zero is an error, and so is *sport > \**. 0 and 0x16 work. Other families keep their own
 	ranges.
 
 Host names

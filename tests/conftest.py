@@ -12,6 +12,7 @@ import contextlib
 import os
 import pathlib
 import shutil
+import signal
 import sys
 import tempfile
 
@@ -30,6 +31,10 @@ BINARY = pathlib.Path(os.environ.get("SOCKQ", PROJECT / "build/sockq")).absolute
 def pytest_configure():
     os.environ["PATH"] += ":/usr/sbin:/sbin"
     namespace.become_root()
+    # A background job ignores these, and would pass that on.  A handler is not inherited.
+    for sig in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(sig) == signal.SIG_IGN:
+            signal.signal(sig, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
