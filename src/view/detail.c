@@ -19,7 +19,7 @@ static void draw_title(struct view *view, struct pen *pen, const struct line *li
 	title->len = 0;
 	if (line->entry)
 		put_socket(title, view, line->entry);
-	else
+	else if (line->problem)
 		buf_puts(title, line->problem->finding.subject);
 	rule_draw(pen, STYLE_BOLD, buf_str(title));
 }
@@ -43,8 +43,9 @@ static void draw_summary(struct view *view, struct pen *pen, const struct line *
 		if (pen_room(pen) < 40)
 			pen_newline(pen);
 		pen_wrap(pen, INK_PLAIN, str_of(problem->finding.summary), lines);
-		return;
 	}
+	if (problem || !line->entry)
+		return;
 	if (line->entry->sighting == SIGHTING_CLOSED) {
 		put_final_totals(text, line->entry, INT_MAX);
 	} else if (line->entry->row.sock.state == STATE_LISTEN && view->focus.plain.len) {

@@ -607,7 +607,8 @@ static void the_mouse_selects_sorts_and_turns_pages(void **state)
 static void names_keep_their_columns_and_stay_text(void **state)
 {
 	struct world *world = *state;
-	const char *names[] = { "日本語の名前", "a\033[2Jb", "e\u0301\xe2\x80\xaex", "plain" };
+	const char reversing[] = { 'x', '\xe2', '\x80', '\xae', 0 }; /* U+202E */
+	const char *names[] = { "e\u0301", "日本語の名前", "a\033[2Jb", reversing, "plain" };
 	size_t column = 0;
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
@@ -626,7 +627,7 @@ static void names_keep_their_columns_and_stay_text(void **state)
 		column = at;
 	}
 	expect(world, "a\\x1b[2Jb", ":2001");
-	expect_none(world, "\xe2\x80\xae");
+	expect_none(world, reversing + 1);
 	world->grid.ascii = true;
 	for (const char *at = screen(world); *at; at++)
 		assert_true(*at == '\n' || (*at >= ' ' && *at < 0x7f));
