@@ -169,23 +169,28 @@ abbreviation that ss accepts keeps its meaning.
 	slow, whose fault it is, the evidence and what to try next.
 
 *--record* _FILE_
-	Save samples in _FILE_, or to standard output if it is *-*.
+	Save samples in _FILE_, or to standard output if it is *-*. With *--replay*,
+	save an excerpt of that recording.
 
 *--max-size* _SIZE_
 	Let the oldest samples of a recording give way at this size.
 
 *--replay* _FILE_
 	Read a recording instead of the kernel; *-* is standard input. Alone it
-	lists the last sample, and with *-W* it plays them all.
+	lists the last sample, and with *-W* it plays them all. Damage in a
+	recording gives a warning and leaves the exit status 0.
 
 *--at* _TIME_
-	Choose the sample of a replay, by clock time or as *+90s* from the start.
+	Choose the sample of a replay, by clock time, as *+90s* from the start or
+	as *-30s* from the end.
 
 *--diff* _FILE_
-	Compare a recording of normal times with now, or with *--replay*.
+	Compare a recording of normal times with the next two seconds, or with
+	*--replay*.
 
 *--report* _FILE_
-	Write one self-contained HTML page with findings and plots.
+	Write one self-contained HTML page with findings and plots, from
+	*--replay* or from the next ten seconds.
 
 *--trace*[=_KINDS_]
 	Print kernel events as they happen: state, retransmit and reset by default,
@@ -209,7 +214,7 @@ abbreviation that ss accepts keeps its meaning.
 
 *--force*
 	Allow *-K* with state words alone, a mere wildcard or *--all-netns*. Allow
-	an existing recording to be overwritten.
+	an existing recording or report to be overwritten.
 
 *-D*, *--diag* _FILE_
 	Write the kernel's raw TCP messages to _FILE_, or to standard output if it is
@@ -410,7 +415,7 @@ Small faults
 	A bad operand, or a failure.
 
 *2*
-	*-q* found nothing, or *--wait* or *--wait-gone* timed out.
+	*-q* found nothing, *--diff -q* found no change, or *--wait* or *--wait-gone* timed out.
 
 *3*
 	*--why -q* found something stuck or slow.
