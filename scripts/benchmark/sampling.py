@@ -131,6 +131,9 @@ def closes(report: Report, _count: int) -> None:
         with Load(shape, 100) as load:
             rounds = [[case() for case in cases.values()] for _ in range(3)]
         medians = [statistics.median_low(results) for results in zip(*rounds)]
+        if medians[0][0] > 0.9 * (os.cpu_count() or 1):
+            report.figure(load.name, "Any listener", "not measured: no core is ever idle")
+            continue
         for what, (cores, rate) in zip(cases, medians):
             report.figure(load.name, what, f"{cores:.1%} of a core "
                           f"({cores - medians[0][0]:+.1%}) at {rate:,.0f} closes/s")
