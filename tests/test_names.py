@@ -42,6 +42,16 @@ def test_service_names_are_those_of_ss(sockq, ss, sockets):
     assert ours == sorted(row[4] for row in ss("-Htul").rows)
 
 
+def test_mptcp_ports_take_the_name_of_any_protocol(sockq, sockets, mounts):
+    mounts.replace("/etc/services", "".join(f"u{n} {n}/udp\nt{n} {n}/tcp\n" for n in range(1, 21)))
+    try:
+        for port in range(1, 21):
+            sockets.listen(port, protocol=262)
+    except OSError:
+        pytest.skip("the kernel has no MPTCP")
+    assert local_ends(sockq("-HMl")) == sorted(f"127.0.0.1:u{n}" for n in range(1, 21))
+
+
 def test_ephemeral_ports_have_no_name(sockq, sockets, netns, mounts):
     mounts.replace("/etc/services", "".join(f"s{n} {n}/tcp\n" for n in range(4990, 5030)))
     netns.sysctl("net.ipv4.ip_local_port_range", "5000 5009")

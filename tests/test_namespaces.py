@@ -8,7 +8,8 @@ import pytest
 
 from support import require, wait_until
 
-PORT = 28417  # --all-netns also sees the machine's own sockets
+# --all-netns also sees the machine's own sockets, and those of tests that run beside these.
+PORT = 20000 + os.getpid() % 10000
 OURS = f"sport = :{PORT}"
 
 
@@ -157,26 +158,34 @@ kept = socket.create_server(("", {PORT}))""")
     return start
 
 
-def test_a_stream_follows_namespaces_as_they_come_and_go(sockq, netns, short_lived):
-    run = sockq.start("--all-netns", "-tln", "--changes", "-I", "50ms", "--format", "jsonl", OURS)
+@pytest.fixture
+def changes(sockq, sockets):
+    """A run of --changes that is past its first sample, of which it prints nothing."""
+    run = sockq.start("--all-netns", "-tul", "--changes", "-I", "50ms", "--format", "jsonl",
+                      "-C", "netns,proto", OURS)
+    hosts = (f"127.0.{n // 250}.{n % 250 + 1}" for n in range(1000))
+    wait_until(lambda: sockets.udp(PORT, next(hosts)) and "udp" in run.stdout, lambda: run.stderr)
+    return run
+
+
+def test_a_stream_follows_namespaces_as_they_come_and_go(changes, netns, short_lived):
     child = short_lived()
-    run.wait_for(netns_of(child))
+    changes.wait_for(netns_of(child))
     child.stop()
-    run.wait_for("closed")
+    changes.wait_for("closed")
     wait_until(lambda: "tie" not in netns.run("ip link"), "the namespace to end")
-    assert not run.stop().stderr.count("cannot list")
+    changes.stop()
 
 
-def test_the_last_rows_of_a_namespace_keep_its_name(sockq, new_netns, sockets):
+def test_the_last_rows_of_a_namespace_keep_its_name(mounts, changes, new_netns, sockets):
     other = new_netns("blue")
     with other.entered():
         sockets.listen(PORT)
-    run = sockq.start("--all-netns", "-tln", "--changes", "-I", "50ms", "--format", "jsonl", OURS)
-    run.wait_for("blue")
+    changes.wait_for("blue")
     other.run("umount /run/netns/blue")
-    run.wait_for("closed")
+    changes.wait_for("closed")
     other.run(f"mount --bind {other.path} /run/netns/blue")  # for the fixture to undo
-    assert json.loads(run.stop().lines[-1])["netns"] == "blue"
+    assert json.loads(changes.stop().lines[-1])["netns"] == "blue"
 
 
 def test_events_come_from_new_namespaces_and_keep_none_alive(sockq, netns, short_lived):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -19,7 +20,7 @@ MANY = 8000  # in each of two processes: enough for threads, and for the BPF ite
 
 # Runs the lines that the test sends, and answers each.
 OBEY = """
-import socket, threading, time
+import select, socket, threading, time
 os.write(1, b"ready\\n")
 for line in sys.stdin:
     exec(line)
@@ -255,16 +256,19 @@ def test_a_stream_keeps_up_with_random_churn(watch, holder):
         until(lambda now: now == {port: [("churner", child.pid, fd)] for port, fd in held})
 
 
-@pytest.mark.parametrize("action, phrase, call", [
-    ("time.sleep(999)", "sleeping in nanosleep", None),
-    ("import select; select.epoll().poll()", "waiting in epoll_", None),
-    ("threading.Event().wait()", "waiting on a lock", None),
-    ("os.write(os.pipe()[1], bytes(1 << 20))", "blocked in write to a pipe", None),
-    ("server.accept()", "waiting in accept", "accept4"),
-    ("while True: pass", "running", None),
-    (f"os.kill(os.getpid(), {int(signal.SIGSTOP)})", "stopped by a signal", None),
+@pytest.mark.parametrize("action, doing, call", [
+    ("time.sleep(999)", "clock_nanosleep", "-"),
+    ("select.epoll().poll()", "epoll_p?wait", "-"),
+    ("ready = select.epoll(); ready.register(0); ready.register(server); ready.poll()",
+     "epoll_p?wait", "epoll_p?wait"),
+    ("threading.Event().wait()", "futex", "-"),
+    ("os.write(os.pipe()[1], bytes(1 << 20))", "write", "-"),
+    ("server.accept()", "accept4", "accept4"),
+    ("ctypes.CDLL(None).poll(server.fileno(), 0, -1)", "p?poll", "-"),  # no descriptor to poll
+    ("while True: pass", "running", "-"),
+    (f"os.kill(os.getpid(), {int(signal.SIGSTOP)})", "stopped", "-"),
 ])
-def test_what_the_owner_is_doing(sockq, holder, cleanup, action, phrase, call):
+def test_what_the_owner_is_doing(sockq, holder, cleanup, action, doing, call):
     child = holder("busy", setup=OBEY)
     cleanup.callback(child.process.kill)
     order(child, "server = socket.create_server(('', 80))")
@@ -272,7 +276,6 @@ def test_what_the_owner_is_doing(sockq, holder, cleanup, action, phrase, call):
     child.process.stdin.flush()
 
     def look():
-        return json.loads(sockq("-tlj", "-C", "owner_doing,blocked_in").stdout)[0]
+        return " ".join(sockq("-Htl", "-C", "owner_doing,blocked_in").rows[0])
 
-    wait_until(lambda: look()["owner_doing"].startswith(phrase), look)
-    assert look()["blocked_in"] == call
+    wait_until(lambda: re.fullmatch(f"{doing} {call}", look()), look)

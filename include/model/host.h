@@ -45,10 +45,11 @@ enum fact {
 	FACT_PROCESS_CONTEXT,
 	FACT_PROCESS_FD_LIMIT,
 	FACT_PROCESS_IS_ANCESTOR, /* of sockq: "1", or no answer */
-	FACT_PROCESS_DOING,	  /* a short phrase: "sleeping in nanosleep", "stopped" */
+	FACT_PROCESS_DOING,	  /* one word: a system call, "running", "stopped" or "disk" */
 	FACT_BLOCKED_IN,	  /* key: holder_key(). The call that sleeps on this descriptor */
 	FACT_SOCKET_CONTEXT,	  /* key: holder_key() */
 	FACT_HIDDEN_PROCESSES,	  /* how many the owner scans could not look into, if any */
+	FACT_PROCESS_ACTIVITY,	  /* key: pid. What it is doing, as a phrase: "waiting on a lock" */
 	FACT_COUNT,
 };
 

@@ -78,7 +78,8 @@ int session_enter_netns(const char *spec, struct error *err)
 	if (strchr(spec, '/'))
 		return enter_path(spec, spec, err);
 
-	buf_printf(&path, NETNS_DIRECTORY "%s", spec);
+	buf_puts(&path, NETNS_DIRECTORY);
+	buf_puts(&path, spec);
 	if (spec[strspn(spec, "0123456789")] || access(buf_cstr(&path), F_OK) == 0) {
 		int result = enter_path(buf_cstr(&path), spec, err);
 
@@ -90,7 +91,7 @@ int session_enter_netns(const char *spec, struct error *err)
 	if (number >= FIRST_NAMESPACE_INODE && number <= UINT32_MAX)
 		return enter_inode((uint32_t)number, spec, err);
 	path.len = 0;
-	buf_printf(&path, "/proc/%s/ns/net", spec);
+	buf_printf(&path, "/proc/%llu/ns/net", number);
 	if (access(buf_cstr(&path), F_OK) < 0 && errno == ENOENT)
 		return error_invalid(err, "\"%s\" is neither a network namespace nor a process",
 				     spec);

@@ -54,7 +54,12 @@ static const struct call calls[] = {
 	CALL(nanosleep, TIMER),
 	CALL(rt_sigsuspend, TIMER),
 	CALL(rt_sigtimedwait, TIMER),
-	{ SYS_clock_nanosleep, "nanosleep", ACTIVITY_TIMER },
+	CALL(clock_nanosleep, TIMER),
+	CALL(restart_syscall, TIMER),
+	CALL(io_getevents, EVENTS),
+	CALL(openat, ASLEEP),
+	CALL(ioctl, ASLEEP),
+	CALL(close, ASLEEP),
 	CALL(futex, LOCK),
 	CALL(flock, LOCK),
 	CALL(fcntl, LOCK),
@@ -67,6 +72,9 @@ static const struct call calls[] = {
 	CALL(epoll_wait, EVENTS),
 	CALL(poll, EVENTS),
 	CALL(pause, TIMER),
+#endif
+#ifdef SYS_epoll_pwait2
+	CALL(epoll_pwait2, EVENTS),
 #endif
 #ifdef SYS_select
 	CALL(select, EVENTS),
@@ -99,6 +107,7 @@ static const struct {
 struct sleep {
 	const struct call *call; /* NULL if there is none that we know */
 	uint32_t fd, second_fd;	 /* splice has two */
+	bool permitted;
 };
 
 /* "NUMBER ARG1 ... ARG6 STACK PC" */
@@ -109,6 +118,7 @@ static struct sleep read_sleep(uint32_t pid, uint32_t tid)
 	uint64_t words[9];
 	char *at = task_read(&text, pid, tid, "syscall");
 
+	sleep.permitted = at;
 	for (size_t i = 0; i < ARRAY_LEN(words); i++) {
 		if (!at || !*at)
 			return sleep;
@@ -167,7 +177,8 @@ static enum activity describe_call(uint32_t pid, uint32_t tid, struct sleep slee
 		buf_puts(out, "waiting for a child process");
 	else
 		buf_printf(out, "%s in %s", activity == ACTIVITY_TIMER ? "sleeping" : "waiting",
-			   sleep.call->name);
+			   sleep.call->number == SYS_clock_nanosleep ? "nanosleep"
+								     : sleep.call->name);
 	return activity;
 }
 
@@ -224,49 +235,109 @@ static enum activity describe_thread(uint32_t pid, uint32_t tid, struct buf *out
 	}
 }
 
-bool find_doing(struct live_host *live, const struct question *question, struct buf *out)
+static enum activity name_thread(uint32_t pid, uint32_t tid, struct buf *out)
 {
-	uint32_t pid = (uint32_t)question->key;
-	enum activity best = ACTIVITY_UNKNOWN;
+	struct sleep sleep = read_sleep(pid, tid);
 	AUTO_BUF phrase = { 0 };
+
+	if (!sleep.permitted)
+		return ACTIVITY_UNKNOWN;
+
+	enum activity activity = describe_thread(pid, tid, &phrase);
+
+	switch (activity) {
+	case ACTIVITY_UNKNOWN:
+	case ACTIVITY_EXITED:
+		return ACTIVITY_UNKNOWN;
+	case ACTIVITY_RUNNING:
+		return say(out, activity, "running");
+	case ACTIVITY_STOPPED:
+		return say(out, activity, "stopped");
+	case ACTIVITY_DISK:
+		return say(out, activity, "disk");
+	default:
+		return sleep.call ? say(out, sleep.call->activity, sleep.call->name)
+				  : say(out, ACTIVITY_ASLEEP, "sleeping");
+	}
+}
+
+typedef enum activity teller(uint32_t pid, uint32_t tid, struct buf *out);
+
+static bool tell_of_process(teller *tell, uint32_t pid, struct buf *out)
+{
+	enum activity best = ACTIVITY_UNKNOWN;
+	AUTO_BUF text = { 0 };
 	id_list tids = { 0 };
 
 	task_list_threads(pid, &tids);
 	for (size_t i = 0; i < tids.len && best != ACTIVITY_STOPPED; i++) {
-		phrase.len = 0;
+		text.len = 0;
 
-		enum activity activity = describe_thread(pid, tids.items[i], &phrase);
+		enum activity activity = tell(pid, tids.items[i], &text);
 
 		if (activity > best) {
 			best = activity;
 			out->len = 0;
-			buf_put_str(out, buf_str(&phrase));
+			buf_put_str(out, buf_str(&text));
 		}
 	}
 	free(tids.items);
 	return out->len;
 }
 
+bool find_doing(struct live_host *live, const struct question *question, struct buf *out)
+{
+	return tell_of_process(name_thread, (uint32_t)question->key, out);
+}
+
+bool find_activity(struct live_host *live, const struct question *question, struct buf *out)
+{
+	return tell_of_process(describe_thread, (uint32_t)question->key, out);
+}
+
+static void learn_call(struct live_host *live, uint32_t pid, uint32_t fd, const struct call *call)
+{
+	const struct holder holder = { .pid = pid, .fd = (int32_t)fd };
+
+	live_host_learn(live, &(struct question){ FACT_BLOCKED_IN, 0, holder_key(&holder) },
+			str_of(call->name));
+}
+
+/* The fdinfo of an epoll set has a line "tfd: N ..." for each descriptor in it. */
+static void learn_epoll_set(struct live_host *live, uint32_t pid, uint32_t tid, struct sleep sleep)
+{
+	char file[FMT_MAX + 8] = "fdinfo/";
+	AUTO_BUF text = { 0 };
+
+	*fmt_u64(strchr(file, '\0'), sleep.fd) = '\0';
+	for (const char *at = task_read(&text, pid, tid, file); (at = proc_find_line(at, "tfd:"));)
+		learn_call(live, pid, (uint32_t)strtoul(at, NULL, 10), sleep.call);
+}
+
+/* A call on the socket itself says more than a set that holds it, and the first answer stands. */
 static void learn_blocked_calls(struct live_host *live, uint32_t pid)
 {
 	id_list tids = { 0 };
+	struct map sets = { 0 };
 
 	task_list_threads(pid, &tids);
+
+	AUTO_FREE struct sleep *sleeps = mem_alloc(tids.len, sizeof(*sleeps));
+
 	for (size_t i = 0; i < tids.len; i++) {
-		struct sleep sleep = read_sleep(pid, tids.items[i]);
-		const uint32_t fds[] = { sleep.fd, sleep.second_fd };
+		const struct call *call = (sleeps[i] = read_sleep(pid, tids.items[i])).call;
 
-		if (!sleep.call || (sleep.call->activity != ACTIVITY_INPUT &&
-				    sleep.call->activity != ACTIVITY_OUTPUT))
-			continue;
-		for (size_t n = 0; n < ARRAY_LEN(fds); n++) {
-			const struct holder holder = { .pid = pid, .fd = (int32_t)fds[n] };
-
-			live_host_learn(
-				live, &(struct question){ FACT_BLOCKED_IN, 0, holder_key(&holder) },
-				str_of(sleep.call->name));
+		if (call &&
+		    (call->activity == ACTIVITY_INPUT || call->activity == ACTIVITY_OUTPUT)) {
+			learn_call(live, pid, sleeps[i].fd, call);
+			learn_call(live, pid, sleeps[i].second_fd, call);
 		}
 	}
+	for (size_t i = 0; i < tids.len; i++)
+		if (sleeps[i].call && strstr(sleeps[i].call->name, "epoll") &&
+		    map_add(&sets, sleeps[i].fd, 0) == MAP_NONE)
+			learn_epoll_set(live, pid, tids.items[i], sleeps[i]);
+	map_free(&sets);
 	free(tids.items);
 }
 

@@ -63,7 +63,7 @@ fact_fn find_container, find_pod;
 fact_fn find_process_name, find_process_exe, find_process_cmdline, find_process_cgroup;
 fact_fn find_process_context, find_socket_context, find_fd_limit, find_is_ancestor;
 /* activity.c */
-fact_fn find_doing, find_blocked_in;
+fact_fn find_doing, find_activity, find_blocked_in;
 
 /* Appends text unless it is NULL, and says which. */
 static inline bool answer_with(struct buf *out, const char *text)

@@ -36,6 +36,7 @@ static const struct {
 	[FACT_PROCESS_FD_LIMIT] = { find_fd_limit, LIFETIME_SHORT },
 	[FACT_PROCESS_IS_ANCESTOR] = { find_is_ancestor, LIFETIME_SHORT },
 	[FACT_PROCESS_DOING] = { find_doing, LIFETIME_SAMPLE },
+	[FACT_PROCESS_ACTIVITY] = { find_activity, LIFETIME_SAMPLE },
 	[FACT_BLOCKED_IN] = { find_blocked_in, LIFETIME_SAMPLE },
 	[FACT_SOCKET_CONTEXT] = { find_socket_context, LIFETIME_SAMPLE },
 };

@@ -16,12 +16,12 @@ enum {
 
 static const struct {
 	uint32_t number;
-	const char *name;
+	const char *name; /* NULL takes the name that the port has for any protocol, as ss does */
 } protocols[] = {
 	{ IPPROTO_TCP, "tcp" },
 	{ IPPROTO_UDP, "udp" },
-	{ IPPROTO_SCTP, "sctp" },
-	{ IPPROTO_DCCP, "dccp" },
+	{ IPPROTO_SCTP, NULL },
+	{ IPPROTO_DCCP, NULL },
 };
 
 static void read_ephemeral_range(struct services *services)
@@ -63,7 +63,7 @@ static void learn_service(struct live_host *live, const struct servent *service)
 	for (size_t i = 0; i < ARRAY_LEN(protocols); i++) {
 		struct question question = { FACT_SERVICE, 0, protocols[i].number << 16 | port };
 
-		if (!strcmp(service->s_proto, protocols[i].name))
+		if (!protocols[i].name || !strcmp(service->s_proto, protocols[i].name))
 			live_host_learn(live, &question, str_of(service->s_name));
 	}
 }
