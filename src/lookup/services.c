@@ -18,10 +18,8 @@ static const struct {
 	uint32_t number;
 	const char *name; /* NULL takes the name that the port has for any protocol, as ss does */
 } protocols[] = {
-	{ IPPROTO_TCP, "tcp" },
-	{ IPPROTO_UDP, "udp" },
-	{ IPPROTO_SCTP, NULL },
-	{ IPPROTO_DCCP, NULL },
+	{ IPPROTO_TCP, "tcp" }, { IPPROTO_UDP, "udp" },	 { IPPROTO_SCTP, NULL },
+	{ IPPROTO_DCCP, NULL }, { IPPROTO_MPTCP, NULL },
 };
 
 static void read_ephemeral_range(struct services *services)
