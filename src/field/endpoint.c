@@ -86,6 +86,8 @@ static bool put_service(struct buf *out, const struct row *row, uint32_t port)
 	uint32_t protocol = table_info[row->sock.table].ip_protocol;
 	const char *name;
 
+	if (protocol == IPPROTO_MPTCP)
+		protocol = IPPROTO_TCP;
 	if (protocol == IPPROTO_RAW)
 		name = host_ask(row->host, FACT_IP_PROTOCOL, 0, port);
 	else

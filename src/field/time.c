@@ -44,10 +44,8 @@ static bool interval_read(struct interval *interval, const struct row *row, enum
 	return interval->now.has & needed;
 }
 
-#define GROWTH(interval, member) \
-	((double)counter_rise((interval).now.member, (interval).before->member))
-#define GROWTH32(interval, member) \
-	((double)counter_rise32((interval).now.member, (interval).before->member))
+#define GROWTH(interval, member) counter_rise((interval).now.member, (interval).before->member)
+#define GROWTH32(interval, member) counter_rise32((interval).now.member, (interval).before->member)
 #define CHANGE(interval, member) ((double)(interval).now.member - (interval).before->member)
 
 static struct value byte_rate(double bytes, const struct interval *interval)

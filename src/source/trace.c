@@ -133,6 +133,12 @@ static int explain_refusal(int code, struct error *err)
 {
 	if (code == EPERM)
 		return error_invalid(err, "it needs root, or CAP_BPF and CAP_PERFMON");
+	if (code == EMFILE || code == ENOMEM)
+		return error_set(err, code, "its program does not load");
+	/* libbpf reports any failure to read the kernel's BTF as ESRCH. */
+	if (code == ESRCH && access("/sys/kernel/btf/vmlinux", R_OK) == 0)
+		return error_invalid(
+			err, "cannot read the kernel's BTF; are memory or descriptors short?");
 	if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
 		return error_invalid(err, "it needs the kernel's BTF, /sys/kernel/btf/vmlinux");
 	return error_set(err, code, "the kernel refused its program, which needs Linux 5.12");
