@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -93,11 +94,14 @@ def test_a_quiet_run_ends_with_its_duration(sockq, netns):
 def test_the_owner_comes_from_an_earlier_dump(follow, sockets, holder):
     """Nothing says when a dump has seen the socket, so each try holds its own for longer."""
     run = follow("-Hunp", "-I", "10ms")
+    expected = []
 
     def closed_with_owner():
         child = holder("keeper", sockets.udp())
+        time.sleep(0.05 * len(expected))
         child.stop()
-        return f'users:(("keeper",pid={child.pid},fd={child.fds[0]}))' in run.stdout
+        expected.append(f'users:(("keeper",pid={child.pid},fd={child.fds[0]}))')
+        return any(users in run.stdout for users in expected)
 
     wait_until(closed_with_owner, "an event with its owner")
 

@@ -65,6 +65,21 @@ def test_raw_has_the_same_rows_as_ss_and_keeps_to_its_states(sockq, ss, make):
     assert {row[0] for row in sockq("-Hwl").rows} == {"UNCONN"}
 
 
+@pytest.mark.parametrize("kind, table, kind_of_socket, protocol", [
+    ("mptcp", "-M", socket.SOCK_STREAM, rare.IPPROTO_MPTCP),
+    ("sctp", "-S", socket.SOCK_STREAM, socket.IPPROTO_SCTP),
+    ("dccp", "-d", rare.SOCK_DCCP, rare.IPPROTO_DCCP),
+])
+def test_ports_take_the_service_names_of_any_protocol(sockq, ss, sockets, make, kind, table,
+                                                      kind_of_socket, protocol):
+    make(kind)
+    for port in 80, 123:
+        listener = sockets.new(socket.AF_INET, kind_of_socket, protocol)
+        listener.bind(("127.0.0.1", port))
+        listener.listen(1)
+    assert any(":ntp " in record for record in compare.assert_same(sockq, ss, table, "-l"))
+
+
 def test_tipc_has_the_same_rows_as_ss(sockq, ss, make):
     make("tipc")
     for flags in "-a", "-l", "-u", "-anp", "-aeim":
