@@ -4,10 +4,12 @@ import csv
 import json
 import os
 import socket
+from datetime import datetime
 
 import pytest
 
 from support import wait_until
+from test_recording import path, short_connections  # noqa: F401
 
 
 @pytest.fixture
@@ -81,6 +83,23 @@ def test_trouble_shows_against_a_healthy_run(sockq, scenario, record, trouble, e
                 for change in changes(sockq, normal, "-c3", "-I200ms") if change[4] == "rose"}
 
     wait_until(lambda: expected <= risen(), lambda: f"{expected} among {risen()}")
+
+
+def test_short_connections_count_once_with_their_bytes_and_their_owner(
+        sockq, sockets, holder, new_netns, record, short_connections):  # noqa: F811
+    with new_netns().entered():
+        holder("client", sockets.connect(sockets.listen(8080))[0])
+        normal = record("normal", "-t")
+    report = json.loads(sockq("--diff", normal, "--replay", short_connections, "--json").stdout)
+    began, ended = (datetime.fromisoformat(report["now"][end]) for end in ("from", "to"))
+    seconds = (ended - began).total_seconds()
+    amounts = {(change["role"], change["measure"]): change["now"] * seconds
+               for change in report["changes"]}
+    for role in "inbound", "outbound":
+        assert amounts[role, "open_rate"] == pytest.approx(64, rel=0.02)
+    assert amounts["outbound", "rx_rate"] == pytest.approx(64 * 16384, rel=0.02)
+    assert {change.get("process") for change in report["changes"]
+            if change["role"] == "outbound"} == {"client"}
 
 
 def test_one_client_among_several_is_named(sockq, sockets, record):

@@ -47,6 +47,24 @@ def wait_samples(sockq, path, more=3):
     wait_until(lambda: count_frames(sockq, path) >= wanted, f"{wanted} samples")
 
 
+@pytest.fixture
+def short_connections(sockq, sockets, path):
+    """A recording in which 64 connections of 16 KiB each come and go between two samples."""
+    listener = sockets.listen(8080)
+    recorder = start_recording(sockq, path, "-t")
+    recorder.process.send_signal(signal.SIGSTOP)
+    for _ in range(64):
+        client, server = sockets.connect(listener)
+        server.sendall(bytes(16384))
+        server.close()
+        client.recv(16385, socket.MSG_WAITALL)
+        client.close()
+    recorder.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: len(sockq("--replay", path, "-HEt").lines) >= 128, "the close events")
+    recorder.stop()
+    return path
+
+
 def test_a_replay_lists_what_the_kernel_listed(sockq, every_socket, new_netns, mounts, tmp_path):
     """Played in an empty namespace, on a machine that has other names for everything."""
     commands = ["-tuxa", "-tanp", "-tuaepomi --tos --cgroup", "-xaepm", "-wa", "-0ap", "-Ma",

@@ -7,6 +7,7 @@ import socket
 import pytest
 
 from support import CASES, wait_until
+from test_recording import short_connections  # noqa: F401
 
 ELEMENTS = set("html head meta title style body header h1 h2 h3 p div span a b i small article pre "
                "code table tr th td figure figcaption svg path text footer".split())
@@ -59,12 +60,22 @@ def report(sockq, tmp_path):
 
 def test_findings_and_plots_with_labelled_axes(report):
     page = report("--replay", CASES / "version-1.sockq")
-    assert "1 stuck, 0 slow" in page.text and "reader-stopped" in page.text
-    for title in "Queues", "Throughput", "Congestion", "Round-trip time", "Retransmits":
-        assert page.plot(title)["lines"]
+    assert "1 stuck." in page.text and "reader-stopped" in page.text
+    assert "Zero throughout: Throughput, Retransmits" in page.text
     labels = page.plot("Queues")["text"]
     assert any(re.fullmatch(r"[\d.]+[KM]iB", label) for label in labels)
     assert sum(bool(re.fullmatch(r"\d\d:\d\d[:.]\d+", label)) for label in labels) >= 2
+
+
+def test_a_lossy_transfer_has_every_plot(report):
+    page = report("--replay", CASES / "verdicts" / "loss.cubic.sockq")
+    for title in "Queues", "Throughput", "Congestion", "Round-trip time", "Retransmits":
+        assert page.plot(title)["lines"]
+
+
+def test_totals_include_connections_that_no_sample_saw(report, short_connections):  # noqa: F811
+    page = report("--replay", short_connections)
+    assert re.search(r"1(\.0+)?MiB\s*received over TCP", page.text)
 
 
 def test_a_recording_gives_the_time_before_a_socket_stood_out(sockq, report, sockets, tmp_path):
@@ -121,7 +132,7 @@ def test_the_size_does_not_grow_with_the_run(sockq, sockets, tmp_path):
     run.wait()
     page = Page((tmp_path / "r.html").read_text())
     points = [len(re.findall(r"\d+", line)) / 2 for plot in page.plots for line in plot["lines"]]
-    assert 100 < max(points) <= 601 and len(page.plots) <= 5 + 20 * 5
+    assert 100 < max(points) <= 601 and len(page.plots) <= 6 + 20 * 5
     assert (tmp_path / "r.html").stat().st_size < 5_000_000
 
 
@@ -140,4 +151,4 @@ def test_a_file_is_private_and_replaced_only_by_force(sockq, netns, tmp_path):
     assert (tmp_path / "r").stat().st_mode & 0o777 == 0o600
     assert "--force" in sockq("--report", tmp_path / "r", "-c1", status=1).stderr
     assert "No space" in sockq("--report", "/dev/full", "-c1", status=1).stderr
-    assert Page(sockq("--report", "-", "-c1").stdout).plots
+    assert "Nothing was stuck" in Page(sockq("--report", "-", "-c1").stdout).text

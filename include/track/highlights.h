@@ -5,8 +5,8 @@
 #pragma once
 
 #include "track/curve.h"
+#include "track/meter.h"
 #include "track/occasion.h"
-#include "track/tracker.h"
 
 enum story_curve {
 	STORY_RECV_Q,
@@ -53,6 +53,8 @@ struct story {
 enum total_curve {
 	TOTAL_SOCKETS,
 	TOTAL_TROUBLED,
+	TOTAL_RECV_Q,
+	TOTAL_SEND_Q,
 	TOTAL_TX_RATE,
 	TOTAL_RX_RATE,
 	TOTAL_OPEN_RATE,
@@ -73,6 +75,7 @@ struct highlights {
 	struct curve totals[TOTAL_CURVES];
 	uint64_t most_sockets;
 	double acked, received, retransmits;
+	struct meter meter;
 
 	struct league {
 		struct map scores; /* the bits of a float, for each live socket that has one */

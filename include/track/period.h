@@ -3,8 +3,8 @@
 
 #include "base/arena.h"
 #include "field/field.h"
+#include "track/meter.h"
 #include "track/occasion.h"
-#include "track/tracker.h"
 
 enum role {
 	ROLE_LISTENER,
@@ -48,6 +48,8 @@ extern const struct measure_info measures[MEASURE_COUNT];
 /* The sockets of one process with one service or peer. Pids and ephemeral ports play no part. */
 struct flow {
 	uint64_t key;
+	uint64_t
+		trait; /* what the key is made of besides the process: the service, or the client */
 	enum role role;
 	/* Untrusted, and empty where unknown or various */
 	const char *proto, *process, *netns;
@@ -61,6 +63,8 @@ struct flow {
 	uint64_t samples, last_sample; /* in which it had a socket */
 	double sums[MEASURE_COUNT];
 	double rtt_count;
+	struct openings openings; /* in the latest sample */
+	bool merged;		  /* into another flow, by period_adopt() */
 };
 
 /* Zeroed is empty. */
@@ -70,12 +74,18 @@ struct period {
 	struct map positions;
 	struct map served;	/* the ports that have a listener */
 	struct map last_owners; /* for the sockets that have no owner any more */
+	struct meter meter;
 	struct arena names;
 	bool overflowed; /* there were too many flows to keep apart */
 };
 
 /* Once for each sample: takes in the selected entries. */
 void period_add(struct period *period, const struct tracker *tracker);
+/*
+ * Connections too short to be seen with an owner go to the process that has the same service in
+ * this period, or else in the other. Nothing may be added after.
+ */
+void period_adopt(struct period *period, const struct period *other);
 void period_free(struct period *period);
 
 struct difference {

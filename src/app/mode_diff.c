@@ -122,6 +122,8 @@ int mode_diff(struct session *session, struct error *err)
 		result = read_now(session, &now, err);
 	if (!result) {
 		session_note_hidden(session);
+		period_adopt(&normal, &now);
+		period_adopt(&now, &normal);
 		result = show_differences(session, &normal, &now);
 	}
 	period_free(&normal);

@@ -162,6 +162,12 @@ static void put_cell(struct buf *out, const struct difference *difference, bool 
 	const struct measure_info *measure = &measures[difference->measure];
 	double number = column == COLUMN_NOW ? difference->now : difference->normal;
 
+	/* More digits of a mean are noise. */
+	if (measure->type == TYPE_REAL && !exact) {
+		double parts = number < 1 ? 100 : number < 10 ? 10 : 1;
+
+		number = (double)(uint64_t)(number * parts + 0.5) / parts;
+	}
 	if (column == COLUMN_PROCESS && !continued)
 		value_put_text(out, TYPE_TEXT, unless_empty(difference->flow->process), exact);
 	else if (column == COLUMN_FLOW && !continued)

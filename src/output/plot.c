@@ -206,10 +206,8 @@ static void put_axes(struct canvas *canvas, enum type type, double highest)
 		buf_printf(out, "<path class=\"%s\" d=\"M%d %dH%d\"/>", i ? "grid" : "axis", LEFT,
 			   y, RIGHT);
 		buf_printf(out, "<text class=\"y\" x=\"%d\" y=\"%d\">", LEFT - 60, y + 35);
-		put_amount(out, type, highest > 0 ? i * step : 0);
+		put_amount(out, type, i * step);
 		buf_puts(out, "</text>");
-		if (highest <= 0)
-			break;
 	}
 	for (size_t i = 0, count = time_axis_ticks(canvas->axis, ticks, TIME_TICKS); i < count; i++)
 		buf_printf(out,
@@ -240,10 +238,10 @@ static void put_shades(const struct canvas *canvas, const struct shade *shades, 
 	}
 }
 
-void plot_put(struct buf *out, const struct plot *plot, const struct curve *curves,
-	      struct time_axis axis, const struct shade *shades, size_t shade_count)
+enum plot_result plot_put(struct buf *out, const struct plot *plot, const struct plotting *plotting)
 {
-	struct canvas canvas = { .out = out, .axis = axis };
+	const struct curve *curves = plotting->curves;
+	struct canvas canvas = { .out = out, .axis = plotting->axis };
 	const struct curve *drawn[ARRAY_LEN(plot->lines)] = { NULL };
 	double highest = 0;
 
@@ -255,8 +253,8 @@ void plot_put(struct buf *out, const struct plot *plot, const struct curve *curv
 		drawn[i] = &curves[line->curve];
 		highest = MAX(highest, highest_of(drawn[i]));
 	}
-	if (!drawn[0] && !drawn[1])
-		return;
+	if (highest <= 0)
+		return drawn[0] || drawn[1] ? PLOT_ALL_ZERO : PLOT_UNKNOWN;
 	buf_printf(out, "<figure><figcaption><b>%s</b> <small>%s</small><span class=\"legend\">",
 		   plot->title, plot->unit);
 	for (size_t i = 0; i < ARRAY_LEN(drawn); i++)
@@ -267,13 +265,11 @@ void plot_put(struct buf *out, const struct plot *plot, const struct curve *curv
 		   "</span></figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
 		   "aria-label=\"%s over time\">",
 		   WIDTH, HEIGHT, plot->title);
-	put_shades(&canvas, shades, shade_count);
+	put_shades(&canvas, plotting->shades, plotting->shade_count);
 	put_axes(&canvas, plot->type, highest);
-	if (highest <= 0)
-		buf_printf(out, "<text class=\"x\" x=\"%d\" y=\"%d\">none</text>", x_of(0.5),
-			   (TOP + BOTTOM) / 2);
 	for (size_t i = ARRAY_LEN(drawn); i--;)
 		if (drawn[i])
 			put_line(&canvas, drawn[i], i, plot->lines[i].is_limit);
 	buf_puts(out, "</svg></figure>\n");
+	return PLOT_DRAWN;
 }

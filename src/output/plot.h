@@ -45,6 +45,19 @@ struct shade {
 	enum severity severity;
 };
 
-/* Puts nothing if the plot's curves are empty. */
-void plot_put(struct buf *out, const struct plot *plot, const struct curve *curves,
-	      struct time_axis axis, const struct shade *shades, size_t shade_count);
+/* What several plots share. */
+struct plotting {
+	const struct curve *curves;
+	struct time_axis axis;
+	const struct shade *shades;
+	size_t shade_count;
+};
+
+enum plot_result {
+	PLOT_DRAWN,
+	PLOT_ALL_ZERO, /* nothing is put for these two */
+	PLOT_UNKNOWN,
+};
+
+enum plot_result plot_put(struct buf *out, const struct plot *plot,
+			  const struct plotting *plotting);

@@ -31,6 +31,10 @@ static const struct plot total_plots[] = {
 	  "",
 	  TYPE_NUMBER,
 	  { { "all", TOTAL_SOCKETS }, { "stuck or slow", TOTAL_TROUBLED } } },
+	{ "Queued",
+	  "bytes",
+	  TYPE_BYTES,
+	  { { "Recv-Q", TOTAL_RECV_Q }, { "Send-Q", TOTAL_SEND_Q } } },
 	{ "Throughput",
 	  "TCP",
 	  TYPE_BYTE_RATE,
@@ -67,11 +71,12 @@ static const struct plot connection_plots[] = {
 	{ "Drops", "packets per second", TYPE_NUMBER, { { "drops", STORY_DROP_RATE } } },
 };
 
-static const struct plot accept_queue_plot = {
-	"Accept queue",
-	"connections",
-	TYPE_NUMBER,
-	{ { "waiting", STORY_RECV_Q }, { "backlog", STORY_SEND_Q, true } },
+static const struct plot listener_plots[] = {
+	{ "Accept queue",
+	  "connections",
+	  TYPE_NUMBER,
+	  { { "waiting", STORY_RECV_Q }, { "backlog", STORY_SEND_Q, true } } },
+	{ "Turned away", "per second", TYPE_NUMBER, { { "drops", STORY_DROP_RATE } } },
 };
 
 static enum severity severity_of(const struct episode *episode)
@@ -171,10 +176,14 @@ static void put_lead(const struct page *page)
 				    "</div>\n");
 		return;
 	}
-	buf_printf(page->out, "<div class=\"card lead %s\"><b>%zu stuck, %zu slow.</b> %s ",
-		   tone_of(worst), counts[SEVERITY_STUCK], counts[SEVERITY_SLOW],
-		   counts[SEVERITY_STUCK] + counts[SEVERITY_SLOW] > 1 ? "The worst:" : "");
-	buf_puts(page->out, "<a href=\"#f0\">");
+	buf_printf(page->out, "<div class=\"card lead %s\"><b>", tone_of(worst));
+	if (counts[SEVERITY_STUCK])
+		buf_printf(page->out, "%zu stuck%s", counts[SEVERITY_STUCK],
+			   counts[SEVERITY_SLOW] ? ", " : "");
+	if (counts[SEVERITY_SLOW])
+		buf_printf(page->out, "%zu slow", counts[SEVERITY_SLOW]);
+	buf_printf(page->out, ".</b> %s<a href=\"#f0\">",
+		   counts[SEVERITY_STUCK] + counts[SEVERITY_SLOW] > 1 ? "The worst: " : "");
 	html_puts(page->out, worst->finding.subject);
 	buf_puts(page->out, ": ");
 	html_puts(page->out, worst->finding.phrase);
@@ -206,7 +215,7 @@ static void put_tiles(const struct page *page)
 		put_tile(out, "sent over TCP", scale_put_bytes, highlights->acked);
 		put_tile(out, "received over TCP", scale_put_bytes, highlights->received);
 	}
-	put_tile(out, "retransmits", scale_put_number, highlights->retransmits);
+	put_tile(out, "segments sent again", scale_put_number, highlights->retransmits);
 	buf_puts(out, "</div>\n");
 }
 
@@ -214,13 +223,11 @@ static void put_span(const struct page *page, const struct episode *episode)
 {
 	const struct finding *finding = &episode->finding;
 
+	buf_puts(page->out, finding->since_is_bound ? "there by " : "from ");
 	put_time(page, finding->since);
-	buf_puts(page->out, finding->since_is_bound ? " or earlier to " : " to ");
-	if (episode->ended)
-		put_time(page, finding->until);
-	else
-		buf_puts(page->out, "the end");
-	buf_puts(page->out, finding->since_is_bound || !episode->ended ? ", at least " : ", ");
+	buf_puts(page->out, episode->ended ? ", until " : ", still there at ");
+	put_time(page, episode->ended ? finding->until : page->axis.to);
+	buf_puts(page->out, finding->since_is_bound || !episode->ended ? ": at least " : ": ");
 	scale_put_usec(page->out, (double)(finding->until - finding->since));
 }
 
@@ -342,11 +349,25 @@ static void put_findings(const struct page *page)
 			page->episode_count - FINDINGS_TOLD);
 }
 
+/* Plots that would show nothing but zero are only named. */
+static void put_plots(struct buf *out, const struct plot *plots, size_t count,
+		      const struct plotting *plotting)
+{
+	AUTO_BUF flat = { 0 };
+
+	buf_puts(out, "<div class=\"plots\">");
+	for (size_t i = 0; i < count; i++)
+		if (plot_put(out, &plots[i], plotting) == PLOT_ALL_ZERO)
+			buf_printf(&flat, "%s%s", flat.len ? ", " : "", plots[i].title);
+	buf_puts(out, "</div>");
+	put_paragraph(out, "<p class=\"soft\">Zero throughout: ", buf_str(&flat), "</p>");
+}
+
 static void put_totals(const struct page *page)
 {
-	buf_puts(page->out, "<h2>All selected sockets</h2>\n<div class=\"card plots totals\">");
-	for (size_t i = 0; i < ARRAY_LEN(total_plots); i++)
-		plot_put(page->out, &total_plots[i], page->highlights->totals, page->axis, NULL, 0);
+	buf_puts(page->out, "<h2>All selected sockets</h2>\n<div class=\"card\">");
+	put_plots(page->out, total_plots, ARRAY_LEN(total_plots),
+		  &(struct plotting){ page->highlights->totals, page->axis });
 	buf_puts(page->out, "</div>\n");
 }
 
@@ -396,13 +417,15 @@ static void put_story(const struct page *page, const struct story *story, size_t
 	put_paragraph(out, " &middot; other end: ", buf_str(&story->peer_process), "");
 	put_paragraph(out, " &middot; namespace ", buf_str(&story->netns), "");
 	put_paragraph(out, " &middot; ", buf_str(&story->cc), "");
-	buf_puts(out, "</p><div class=\"plots\">");
-	for (size_t i = 0; i < ARRAY_LEN(connection_plots); i++)
-		plot_put(out,
-			 !i && story->state == STATE_LISTEN ? &accept_queue_plot
-							    : &connection_plots[i],
-			 story->curves, axis, shades, shade_count);
-	buf_puts(out, "</div></article>\n");
+	buf_puts(out, "</p>");
+
+	struct plotting plotting = { story->curves, axis, shades, shade_count };
+
+	if (story->state == STATE_LISTEN)
+		put_plots(out, listener_plots, ARRAY_LEN(listener_plots), &plotting);
+	else
+		put_plots(out, connection_plots, ARRAY_LEN(connection_plots), &plotting);
+	buf_puts(out, "</article>\n");
 }
 
 /* Each socket is plotted once, though it may be both busy and bad. */

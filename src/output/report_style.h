@@ -45,8 +45,6 @@ static const char report_style[] =
 	".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}"
 	".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(320px,1fr));"
 	"gap:12px 24px}h3+p+.plots{margin-top:14px}"
-	".totals{grid-template-columns:repeat(auto-fit,minmax(min(420px,100%),1fr))}"
-	"@media(min-width:960px){.totals text{font-size:72px}.totals .line{stroke-width:11}}"
 	"figure{margin:0}figcaption{font-size:13px}.legend{float:right;color:var(--soft)}"
 	".legend i{display:inline-block;width:14px;margin:0 4px 4px 10px;"
 	"border-top:2px solid var(--tone)}.legend .dashed{border-top-style:dashed}"
@@ -54,5 +52,6 @@ static const char report_style[] =
 	"text{fill:var(--soft);font-size:105px}.y{text-anchor:end}.x{text-anchor:middle}"
 	".grid{stroke:var(--rule);stroke-width:8}.axis{stroke:var(--soft);stroke-width:8}"
 	".line{fill:none;stroke:var(--tone);stroke-width:16;stroke-linecap:round;"
-	"stroke-linejoin:round}.line.dashed{stroke-dasharray:40 45}"
+	"stroke-linejoin:round}.line.c1{stroke-width:28;opacity:.85}.line.dashed{stroke-width:16;"
+	"stroke-dasharray:40 45}"
 	".range{fill:var(--tone);opacity:.22}.shade{fill:var(--tone);opacity:.1}";

@@ -176,13 +176,14 @@ void period_compare(const struct period *normal, const struct period *now, diffe
 	for (size_t i = 0; i < normal->flows.len; i++) {
 		const struct flow *flow = &normal->flows.items[i];
 
-		compare_flow((struct side){ normal, flow }, side_of(now, flow->key), out);
+		if (!flow->merged)
+			compare_flow((struct side){ normal, flow }, side_of(now, flow->key), out);
 	}
 	for (size_t i = 0; i < now->flows.len; i++) {
 		const struct flow *flow = &now->flows.items[i];
 		struct side before = side_of(normal, flow->key);
 
-		if (!before.flow)
+		if (!before.flow && !flow->merged)
 			compare_flow(before, (struct side){ now, flow }, out);
 	}
 	if (out->len)

@@ -231,59 +231,66 @@ static void note_end(struct highlights *highlights, uint64_t key)
 	}
 }
 
-static void add_entry(struct highlights *highlights, const struct tracked *entry, double interval,
-		      double *totals)
+/* Returns its drops per second. */
+static double add_entry(struct highlights *highlights, const struct tracked *entry,
+			struct traffic traffic, double interval)
 {
 	static const double pains[] = {
 		[SEVERITY_INFO] = 0.01, [SEVERITY_SLOW] = 100, [SEVERITY_STUCK] = 10000
 	};
 	const struct row *row = &entry->row;
-	enum severity severity = verdict_severity(row->verdict);
-	double seconds = (double)entry->past.elapsed / USEC_PER_SEC;
-	double sent = field_number(F_tx_rate, row);
-	double received = field_number(F_rx_rate, row);
-	double retransmits = field_number(F_retrans_rate, row);
 	double drops = is_telling(STORY_DROP_RATE, &row->sock) ? field_number(F_drop_rate, row) : 0;
 	double gains[RANKING_KINDS] = {
-		[RANKING_WORST] =
-			pains[severity] * interval + MIN(retransmits + drops, 50) * seconds,
-		[RANKING_BUSIEST] = (sent + received) * seconds,
+		[RANKING_WORST] = pains[verdict_severity(row->verdict)] * interval +
+				  MIN(traffic.retransmits + drops * interval, 50 * interval),
+		[RANKING_BUSIEST] = traffic.sent + traffic.received,
 	};
 
 	/* Trouble begins with a queue, so its story is taken up before there is a verdict. */
 	if ((row->sock.recv_q || (row->sock.send_q && row->sock.state != STATE_LISTEN)) &&
 	    score_of(&highlights->leagues[RANKING_WORST], entry->key) <= 0)
 		gains[RANKING_WORST] += SCORE_OF_A_QUEUE;
-	totals[TOTAL_TROUBLED] += severity >= SEVERITY_SLOW;
-	totals[TOTAL_TX_RATE] += sent;
-	totals[TOTAL_RX_RATE] += received;
-	totals[TOTAL_RETRANS_RATE] += retransmits;
-	totals[TOTAL_DROP_RATE] += drops;
-	highlights->acked += sent * seconds;
-	highlights->received += received * seconds;
-	highlights->retransmits += retransmits * seconds;
-	follow(highlights, row, entry->key, gains, retransmits * seconds);
+	follow(highlights, row, entry->key, gains, traffic.retransmits);
+	return drops;
+}
+
+static void add_levels(double *totals, const struct row *row)
+{
+	totals[TOTAL_SOCKETS]++;
+	totals[TOTAL_TROUBLED] += verdict_severity(row->verdict) >= SEVERITY_SLOW;
+	if (row->sock.state != STATE_LISTEN) {
+		totals[TOTAL_RECV_Q] += row->sock.recv_q;
+		totals[TOTAL_SEND_Q] += row->sock.send_q;
+	}
 }
 
 void highlights_add_sample(struct highlights *highlights, const struct tracker *tracker)
 {
 	double interval = tracker->elapsed > 0 ? (double)tracker->elapsed / USEC_PER_SEC : 1e-3;
 	double totals[TOTAL_CURVES] = { 0 };
+	struct openings openings = { 0 };
 
 	occasion_add(&highlights->occasion, tracker->host, tracker->time);
 	TRACKER_FOR_EACH(entry, tracker) {
-		bool closed = entry->sighting == SIGHTING_CLOSED;
+		struct traffic traffic = meter_read(&highlights->meter, tracker, entry);
 
-		if (closed)
+		if (entry->sighting == SIGHTING_CLOSED)
 			note_end(highlights, entry->key);
 		if (!entry->selected)
 			continue;
-		totals[TOTAL_SOCKETS] += !closed;
-		if (entry->row.event == EVENT_OPENED || (closed && entry->short_lived))
-			totals[TOTAL_OPEN_RATE] += 1 / interval;
+		openings_add(&openings, entry);
+		totals[TOTAL_TX_RATE] += traffic.sent / interval;
+		totals[TOTAL_RX_RATE] += traffic.received / interval;
+		totals[TOTAL_RETRANS_RATE] += traffic.retransmits / interval;
+		highlights->acked += traffic.sent;
+		highlights->received += traffic.received;
+		highlights->retransmits += traffic.retransmits;
+		if (entry->sighting != SIGHTING_CLOSED)
+			add_levels(totals, &entry->row);
 		if (entry->sighting == SIGHTING_SEEN)
-			add_entry(highlights, entry, interval, totals);
+			totals[TOTAL_DROP_RATE] += add_entry(highlights, entry, traffic, interval);
 	}
+	totals[TOTAL_OPEN_RATE] = openings_count(openings) / interval;
 	highlights->most_sockets = MAX(highlights->most_sockets, (uint64_t)totals[TOTAL_SOCKETS]);
 	for (enum total_curve curve = 0; curve < TOTAL_EVENT_RATE; curve++)
 		if (tracker->elapsed > 0 || curve < TOTAL_TX_RATE)
@@ -390,6 +397,7 @@ void highlights_retell(struct highlights *highlights, const struct tracker *trac
 
 void highlights_free(struct highlights *highlights)
 {
+	meter_free(&highlights->meter);
 	for (enum ranking_kind kind = 0; kind < RANKING_KINDS; kind++) {
 		struct league *league = &highlights->leagues[kind];
 

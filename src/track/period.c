@@ -145,11 +145,21 @@ static uint32_t add_flow(struct period *period, struct flow flow)
 	return (uint32_t)period->flows.len - 1;
 }
 
+static uint64_t flow_key(uint64_t service, const char *process)
+{
+	return hash_bytes(service, process, strlen(process));
+}
+
+static uint64_t part_key(const struct flow *whole, uint64_t client)
+{
+	return hash_u64(whole->key + client);
+}
+
 /* MAP_NONE if there is no room. */
 static uint32_t flow_of(struct period *period, const struct identity *identity, const char *process)
 {
 	uint64_t service = hash_identity(identity);
-	uint64_t key = hash_bytes(service, process, strlen(process));
+	uint64_t key = flow_key(service, process);
 	uint32_t position = *process ? map_get(&period->positions, key)
 				     : map_get(&period->last_owners, service);
 
@@ -166,6 +176,7 @@ static uint32_t flow_of(struct period *period, const struct identity *identity, 
 	if (position == MAP_NONE) {
 		struct flow flow = {
 			.key = key,
+			.trait = service,
 			.role = identity->role,
 			.proto = keep(period, identity->proto),
 			.process = keep(period, str_of(process)),
@@ -193,7 +204,8 @@ static uint32_t part_of(struct period *period, uint32_t whole, const struct sock
 {
 	struct str client = address_unmapped(sock_address(sock, END_PEER));
 	struct flow *flow = &period->flows.items[whole];
-	uint64_t key = hash_bytes(flow->key, client.ptr, client.len);
+	uint64_t trait = hash_bytes(0, client.ptr, client.len);
+	uint64_t key = part_key(flow, trait);
 	uint32_t position = map_get(&period->positions, key);
 	char text[FMT_MAX];
 
@@ -208,6 +220,7 @@ static uint32_t part_of(struct period *period, uint32_t whole, const struct sock
 	struct str name = { text, (size_t)(fmt_ip(text, client.ptr, client.len) - text) };
 	struct flow part = {
 		.key = key,
+		.trait = trait,
 		.role = flow->role,
 		.proto = flow->proto,
 		.process = flow->process,
@@ -235,16 +248,13 @@ static void measure_state(double *values, const struct sock *sock)
 		values[measure_of_state[sock->state]] = 1;
 }
 
-/* Of levels the value now, and of rates the amount since the sample before. */
+/* Of levels the value now, and of drops the number since the sample before. */
 static void measure_entry(double *values, const struct tracked *entry, enum role role)
 {
 	const struct row *row = &entry->row;
 	const struct sock *sock = &row->sock;
 	double seconds = (double)entry->past.elapsed / USEC_PER_SEC;
 
-	values[MEASURE_OPENS] =
-		role != ROLE_LISTENER &&
-		(row->event == EVENT_OPENED || (entry->short_lived && row->event == EVENT_CLOSED));
 	if (entry->sighting == SIGHTING_CLOSED)
 		return;
 	if (role == ROLE_LISTENER)
@@ -260,15 +270,13 @@ static void measure_entry(double *values, const struct tracked *entry, enum role
 	}
 	if (entry->sighting == SIGHTING_MISSED)
 		return;
-	values[MEASURE_TX_RATE] = field_number(F_tx_rate, row) * seconds;
-	values[MEASURE_RX_RATE] = field_number(F_rx_rate, row) * seconds;
-	values[MEASURE_RETRANS_RATE] = field_number(F_retrans_rate, row) * seconds;
 	/* A TCP connection counts window probes and duplicates as drops. */
 	if (sock->table != TABLE_TCP || role == ROLE_LISTENER)
 		values[MEASURE_DROP_RATE] = field_number(F_drop_rate, row) * seconds;
 }
 
-static void credit(struct period *period, uint32_t position, const double *values)
+static void credit(struct period *period, uint32_t position, const struct tracked *entry,
+		   const double *values)
 {
 	if (position == MAP_NONE)
 		return;
@@ -277,6 +285,8 @@ static void credit(struct period *period, uint32_t position, const double *value
 
 	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
 		flow->sums[measure] += values[measure];
+	if (flow->role != ROLE_LISTENER)
+		openings_add(&flow->openings, entry);
 	flow->rtt_count += values[MEASURE_RTT] > 0;
 	if (values[MEASURE_LISTENERS] + values[MEASURE_CONNECTIONS] > 0 &&
 	    flow->last_sample != period->occasion.samples) {
@@ -294,17 +304,19 @@ static const char *process_of(const struct tracked *entry, enum role role)
 	return holders.count ? holders.items[0].name : "";
 }
 
-static void add_entry(struct period *period, const struct tracked *entry)
+static void add_entry(struct period *period, const struct tracked *entry, struct traffic traffic)
 {
 	const struct sock *sock = &entry->row.sock;
 	struct identity identity = identity_of(period, &entry->row);
 	uint32_t position = flow_of(period, &identity, process_of(entry, identity.role));
-	double values[MEASURE_COUNT] = { 0 };
+	double values[MEASURE_COUNT] = { [MEASURE_TX_RATE] = traffic.sent,
+					 [MEASURE_RX_RATE] = traffic.received,
+					 [MEASURE_RETRANS_RATE] = traffic.retransmits };
 
 	measure_entry(values, entry, identity.role);
-	credit(period, position, values);
+	credit(period, position, entry, values);
 	if (position != MAP_NONE && identity.role == ROLE_INBOUND && sock_is_inet(sock))
-		credit(period, part_of(period, position, sock), values);
+		credit(period, part_of(period, position, sock), entry, values);
 }
 
 void period_add(struct period *period, const struct tracker *tracker)
@@ -317,12 +329,91 @@ void period_add(struct period *period, const struct tracker *tracker)
 	/* Those without an owner go second, to join the flow of one that has. */
 	for (int owned = 1; owned >= 0; owned--) {
 		TRACKER_FOR_EACH(entry, tracker) {
+			if (!entry->past.owner.pid != !owned)
+				continue;
+
+			struct traffic traffic = meter_read(&period->meter, tracker, entry);
 			/* An aborted connection's close event has lost its peer. */
 			bool nameless = entry->short_lived && !entry->row.sock.dport;
 
-			if (entry->selected && !nameless && !entry->past.owner.pid == !owned)
-				add_entry(period, entry);
+			if (entry->selected && !nameless)
+				add_entry(period, entry, traffic);
 		}
+	}
+	for (size_t i = 0; i < period->flows.len; i++) {
+		struct flow *flow = &period->flows.items[i];
+
+		flow->sums[MEASURE_OPENS] += openings_count(flow->openings);
+		flow->openings = (struct openings){ 0 };
+	}
+}
+
+static const char *owner_of_service(const struct period *period, uint64_t service)
+{
+	uint32_t position = map_get(&period->last_owners, service);
+
+	return position == MAP_NONE ? "" : period->flows.items[position].process;
+}
+
+static void merge(struct flow *heir, struct flow *flow, uint64_t samples)
+{
+	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+		heir->sums[measure] += flow->sums[measure];
+	heir->rtt_count += flow->rtt_count;
+	heir->samples = MIN(heir->samples + flow->samples, samples);
+	heir->last_sample = MAX(heir->last_sample, flow->last_sample);
+	flow->merged = true;
+}
+
+/* Gives a flow another key, or merges it into the one that has that key. */
+static void rename_flow(struct period *period, uint32_t position, uint64_t key, const char *process)
+{
+	struct flow *flow = &period->flows.items[position];
+
+	map_remove(&period->positions, flow->key);
+
+	uint32_t taken = map_add(&period->positions, key, position);
+
+	flow->key = key;
+	flow->process = process;
+	if (taken != MAP_NONE)
+		merge(&period->flows.items[taken], flow, period->occasion.samples);
+}
+
+/* A part comes after its whole, which has been renamed by then. */
+static void adopt_part(struct period *period, uint32_t position)
+{
+	struct flow *part = &period->flows.items[position];
+	const struct flow *former = &period->flows.items[part->whole];
+
+	part->whole = map_get(&period->positions, former->key);
+
+	struct flow *whole = &period->flows.items[part->whole];
+
+	rename_flow(period, position, part_key(whole, part->trait), whole->process);
+	if (whole != former && !part->merged) {
+		whole->parts++;
+		whole->client = part->client;
+	}
+}
+
+void period_adopt(struct period *period, const struct period *other)
+{
+	for (uint32_t i = 0; i < period->flows.len; i++) {
+		const struct flow *flow = &period->flows.items[i];
+
+		if (*flow->process)
+			continue;
+		if (flow->whole != MAP_NONE) {
+			adopt_part(period, i);
+			continue;
+		}
+
+		const char *process = owner_of_service(period, flow->trait);
+
+		if (!*process)
+			process = owner_of_service(other, flow->trait);
+		rename_flow(period, i, flow_key(flow->trait, process), process);
 	}
 }
 
@@ -332,5 +423,6 @@ void period_free(struct period *period)
 	map_free(&period->positions);
 	map_free(&period->served);
 	map_free(&period->last_owners);
+	meter_free(&period->meter);
 	arena_free(&period->names);
 }

@@ -74,6 +74,8 @@ static void conclude(struct run *run)
 	struct highlights *pages[] = { &run->highlights, &run->trace };
 	difference_list list = { 0 };
 
+	period_adopt(&run->periods[0], &run->periods[1]);
+	period_adopt(&run->periods[1], &run->periods[0]);
 	period_compare(&run->periods[0], &run->periods[1], &list);
 
 	struct comparison comparison = { &run->periods[0].occasion, &run->periods[1].occasion,

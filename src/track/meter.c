@@ -1,0 +1,54 @@
+#include "track/meter.h"
+
+/* A TIME-WAIT socket has no counters, but the tracker keeps its last ones. */
+static struct reading reading_of(const struct tracked *entry)
+{
+	struct vitals vitals;
+
+	vitals_read(&vitals, &entry->row.sock);
+	if (!(vitals.has & VITALS_BYTES))
+		vitals = entry->past.vitals;
+	return (struct reading){ vitals.bytes_acked, vitals.bytes_received, vitals.total_retrans };
+}
+
+struct traffic meter_read(struct meter *meter, const struct tracker *tracker,
+			  const struct tracked *entry)
+{
+	while (meter->readings.len <= entry->id)
+		*VEC_PUSH(&meter->readings) = (struct reading){ 0 };
+
+	struct reading now = reading_of(entry);
+	struct reading before = meter->readings.items[entry->id];
+
+	if (entry->first_sample == tracker->sample) {
+		bool began_now = entry->short_lived || !entry->past.age;
+
+		before = began_now && tracker->elapsed ? (struct reading){ 0 } : now;
+	}
+	meter->readings.items[entry->id] = now;
+	/* A listener's counters are not those of a connection. */
+	if (entry->row.sock.state == STATE_LISTEN)
+		return (struct traffic){ 0 };
+	return (struct traffic){ counter_rise(now.acked, before.acked),
+				 counter_rise(now.received, before.received),
+				 counter_rise32(now.retransmits, before.retransmits) };
+}
+
+void meter_free(struct meter *meter)
+{
+	free(meter->readings.items);
+}
+
+void openings_add(struct openings *openings, const struct tracked *entry)
+{
+	const struct sock *sock = &entry->row.sock;
+	bool is_remnant =
+		sock->state == STATE_TIME_WAIT || (sock->state == STATE_FIN_WAIT_2 && !sock->inode);
+
+	if (entry->row.event == EVENT_OPENED && is_remnant)
+		openings->lingering++;
+	else if (entry->row.event == EVENT_OPENED)
+		openings->alive++;
+	else if (entry->short_lived && entry->row.event == EVENT_CLOSED)
+		openings->heard++;
+}
