@@ -13,6 +13,7 @@ struct console {
 	struct notifier notifier;
 	void *listener; /* for whoever has replaced it */
 	struct map said;
+	bool incomplete; /* there has been a NOTICE_LOSS */
 };
 
 void console_open(struct console *console, enum color_choice color);

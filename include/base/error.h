@@ -22,6 +22,7 @@ int error_prefix(struct error *err, int result, const char *format, ...) PRINTF_
 enum notice_level {
 	NOTICE_HINT,	/* for a person at a terminal only */
 	NOTICE_WARNING, /* always shown */
+	NOTICE_LOSS,	/* the result is incomplete: the run goes on, and fails at its end */
 };
 
 struct notifier {

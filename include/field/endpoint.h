@@ -6,6 +6,7 @@
 enum endpoint_names {
 	NAME_SERVICES = 1, /* without -n */
 	NAME_HOSTS = 2,	   /* -r */
+	NAME_MPTCP_AS_UDP = 4,
 };
 
 /* Ends with the separator that comes before the port: a colon, or a blank on unix sockets. */

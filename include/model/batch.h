@@ -22,6 +22,9 @@ struct batch {
 	uint32_t netns; /* its inode number; 0 is the namespace that sockq runs in */
 	enum table table;
 	enum origin origin;
+	/* From a recording: when its sockets opened (monotonic), or -1 if that was not seen. Else
+	 * 0. */
+	int64_t born;
 };
 
 /* The data is borrowed for the call. A result other than 0 stops the source, which returns it. */

@@ -76,7 +76,8 @@ struct tracker {
  * `dumped`, end. Until end, `list` is that of the sample before, and its entries can be read.
  */
 void tracker_begin(struct tracker *tracker, struct moment time);
-void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time);
+/* Returns the entry if a dumped socket is new to the tracker, else NULL. */
+struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time);
 /* For an entry that the dump missed: whether it is known to be gone. Two misses also close it. */
 void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone);
 void tracker_end(struct tracker *tracker);

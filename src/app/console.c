@@ -34,6 +34,7 @@ static void say_once(struct notifier *notifier, enum notice_level level, const c
 {
 	struct console *console = CONTAINER_OF(notifier, struct console, notifier);
 
+	console->incomplete |= level == NOTICE_LOSS;
 	if (level == NOTICE_HINT && !isatty(STDERR_FILENO))
 		return;
 	if (map_add(&console->said, hash_bytes(0, text, strlen(text)), 1) == MAP_NONE)

@@ -144,6 +144,8 @@ int main(int argc, char **argv)
 	console_open(&console, options.color);
 	if (!result)
 		result = run(&options, &console, &err);
+	if (console.incomplete && result >= 0 && result != STATUS_TROUBLE)
+		result = STATUS_FAILED;
 	console_close(&console);
 	options_free(&options);
 	return result < 0 ? report_failure(result, &err) : result;

@@ -120,6 +120,14 @@ int sampler_wait(struct sampler *sampler, int fd, struct error *err)
 	return stop_requested() ? WAKE_EARLY : WAKE_DUE;
 }
 
+/* A socket is new to a replay after a jump, or when it comes to match the recorder's filter. */
+static void take_recorded_age(struct tracked *entry, const struct batch *batch)
+{
+	entry->past.age = batch->born < 0 ? -1 : batch->time.mono - batch->born;
+	if (entry->past.age)
+		entry->row.event = EVENT_NONE;
+}
+
 static int track_batch(void *context, const struct batch *batch, struct error *err)
 {
 	struct sampler *sampler = context;
@@ -130,8 +138,13 @@ static int track_batch(void *context, const struct batch *batch, struct error *e
 
 		if (result)
 			return result;
-		if (selection_has(&sampler->request->selection, &sock))
-			tracker_add(&sampler->tracker, &sock, batch->time);
+		if (!selection_has(&sampler->request->selection, &sock))
+			continue;
+
+		struct tracked *fresh = tracker_add(&sampler->tracker, &sock, batch->time);
+
+		if (fresh && batch->born && sampler->tracker.knows_age)
+			take_recorded_age(fresh, batch);
 	}
 	if ((sampler->since_breath += batch->len) > ENTRIES_PER_BREATH * 64) {
 		sampler->since_breath = 0;

@@ -470,6 +470,7 @@ int on_segment(__u64 *args)
 
 	/* The socket has not seen this segment yet, and after a zero window none may follow soon.
 	 */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
 	__u32 snd_wnd = bpf_ntohs(tcp.window) << BPF_CORE_READ_BITFIELD(tp, rx_opt.snd_wscale);
 	__u32 length = skb->len - (tcp.offset >> 4) * 4;
 	struct memory *memory = recall(tp);

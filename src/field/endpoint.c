@@ -81,13 +81,13 @@ void endpoint_put_address(struct buf *out, const struct row *row, enum end end, 
 	}
 }
 
-static bool put_service(struct buf *out, const struct row *row, uint32_t port)
+static bool put_service(struct buf *out, const struct row *row, uint32_t port, unsigned names)
 {
 	uint32_t protocol = table_info[row->sock.table].ip_protocol;
 	const char *name;
 
 	if (protocol == IPPROTO_MPTCP)
-		protocol = IPPROTO_TCP;
+		protocol = names & NAME_MPTCP_AS_UDP ? IPPROTO_UDP : IPPROTO_TCP;
 	if (protocol == IPPROTO_RAW)
 		name = host_ask(row->host, FACT_IP_PROTOCOL, 0, port);
 	else
@@ -107,7 +107,7 @@ void endpoint_put_port(struct buf *out, const struct row *row, enum end end, uns
 	if (sock_is_inet(sock)) {
 		if (!port)
 			buf_putc(out, '*');
-		else if (!(names & NAME_SERVICES) || !put_service(out, row, port))
+		else if (!(names & NAME_SERVICES) || !put_service(out, row, port, names))
 			buf_put_u64(out, port);
 	} else if (sock->table == TABLE_UNIX) {
 		buf_put_u64(out, port);

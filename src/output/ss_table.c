@@ -186,6 +186,9 @@ struct sink *ss_table_new(const struct ss_table_setup *setup, struct writer *wri
 		.names = (show->numeric ? 0 : NAME_SERVICES) | (show->resolve ? NAME_HOSTS : 0),
 		.header_due = !show->no_header,
 	};
+	/* ss names the ports of MPTCP as it did those of the table before. */
+	if ((setup->selection.protos & (BIT(PROTO_UDP) | BIT(PROTO_TCP))) == BIT(PROTO_UDP))
+		table->names |= NAME_MPTCP_AS_UDP;
 	choose_columns(&table->grid, setup);
 	return &table->sink;
 }

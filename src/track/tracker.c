@@ -203,21 +203,24 @@ static void put_on_list(struct tracker *tracker, struct tracked *entry)
 	*VEC_PUSH(&tracker->next_list) = entry;
 }
 
-void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time)
+struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time)
 {
 	if (sock->origin == ORIGIN_CLOSED) {
 		if (tracker->observer.closing)
 			tracker->observer.closing(tracker->observer.context, sock, time);
 		hear_close(tracker, sock, time);
-		return;
+		return NULL;
 	}
 
 	uint64_t key = sock_key(sock);
 	struct tracked *entry = find_next(tracker, key);
 
 	if (entry && entry->dumped)
-		return;
-	if (entry && entry->sighting != SIGHTING_CLOSED) {
+		return NULL;
+
+	bool known = entry && entry->sighting != SIGHTING_CLOSED;
+
+	if (known) {
 		remember_sighting(entry, time);
 		replace_message(tracker, entry, sock);
 	} else {
@@ -229,6 +232,7 @@ void tracker_add(struct tracker *tracker, const struct sock *sock, struct moment
 	entry->close_heard = false;
 	entry->dumped = true;
 	put_on_list(tracker, entry);
+	return known ? NULL : entry;
 }
 
 void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone)
