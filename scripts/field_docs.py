@@ -39,7 +39,8 @@ TYPES: dict[str, Schema] = {
     "address": {"type": ["string", "null"]},
     "text": {"type": ["string", "null"]},
 }
-HEX = {"$ref": "#/$defs/hex"}
+SUMMARY = ("sockets tcp tcp_estab tcp_closed tcp_orphaned tcp_timewait "
+           "raw4 raw6 udp4 udp6 tcp4 tcp6 frag4 frag6")
 
 
 def page(fields: list[Field]) -> str:
@@ -52,51 +53,91 @@ def page(fields: list[Field]) -> str:
     return "\n".join(lines)
 
 
-def row_members(fields: list[Field]) -> Schema:
-    members: Schema = {}
+def ref(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def array(name: str) -> Schema:
+    return {"type": "array", "items": ref(name)}
+
+
+def members(**names_by_type: str) -> Schema:
+    """members(integer="a b") describes a and b; a text may have its exact bytes beside it."""
+    described: Schema = {}
+    for kind, names in names_by_type.items():
+        for name in names.split():
+            described[name] = TYPES[kind]
+            if kind == "text":
+                described[name + "_hex"] = ref("hex")
+    return described
+
+
+def closed(description: str, properties: Schema, required: str = "") -> Schema:
+    return {"description": description, "type": "object", "required": required.split(),
+            "additionalProperties": False, "properties": properties}
+
+
+def row(fields: list[Field]) -> Schema:
+    properties: Schema = {}
     for field in fields:
         unit = f" ({field['unit']})" if field["unit"] else ""
-        member: Schema = {"description": field["help"] + unit}
-        members[field["name"]] = member | TYPES[field["type"]]
-        if field["type"] == "text":
-            members[field["name"] + "_hex"] = HEX
-    members["processes"] = {"type": "array", "items": {"$ref": "#/$defs/holder"}}
-    return members
+        properties |= members(**{field["type"]: field["name"]})
+        properties[field["name"]] = {"description": field["help"] + unit} | TYPES[field["type"]]
+    properties["processes"] = array("holder")
+    properties["at_fault"] = {"description": "In a finding: this end is the cause",
+                              "type": "boolean"}
+    return closed("A socket, an event or a group. "
+                  "An absent value is left out, or null if it was asked for by name", properties)
+
+
+def finding() -> Schema:
+    return closed(
+        "What --why finds. With -W it also has time, event and message",
+        members(word="verdict severity event", boolean="certain ended", integer="id count",
+                time="time since until", text="message process subject summary next command") | {
+            "evidence": {"type": "object",
+                         "additionalProperties": {"type": ["number", "string", "boolean", "null"]}},
+            "counters": {"type": "object", "additionalProperties": {"type": "number"}},
+            "sockets": array("row"),
+        }, "verdict severity certain summary next evidence count sockets")
+
+
+def definitions(fields: list[Field]) -> Schema:
+    return {
+        "hex": {
+            "description": "The exact bytes of the member before it, if its string lacks them",
+            "type": "string",
+            "pattern": "^([0-9a-f]{2})+$",
+        },
+        "holder": closed("A descriptor that refers to the socket; a trace knows no fd",
+                         members(text="name", integer="pid tid fd"), "name pid"),
+        "row": row(fields),
+        "summary": closed("The counters of -s", members(integer=SUMMARY), SUMMARY),
+        "finding": finding(),
+        "difference": closed(
+            "What --diff finds",
+            members(text="process netns service client", word="proto role measure change",
+                    number="normal now score"), "role measure change normal now score"),
+        "period": closed("One side of --diff",
+                         members(text="host kernel", time="from to", integer="samples"), "samples"),
+        "comparison": closed(
+            "--diff --format json",
+            {"normal": ref("period"), "now": ref("period"), "changes": array("difference")},
+            "normal now changes"),
+    }
 
 
 def schema(fields: list[Field]) -> Schema:
-    row, integer = {"$ref": "#/$defs/row"}, {"type": "integer"}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "$comment": "Written by scripts/field_docs.py from include/field/*.def.",
-        "title": "One line of a sockq listing, sample or event stream",
-        "oneOf": [
-            {"description": "--format json", "type": "array", "items": row},
-            {"description": "--format jsonl", **row},
-            {"description": "--count", **integer},
+        "title": "One line of sockq's JSON",
+        "description": "--format json prints the arrays, jsonl the objects, and --count an integer",
+        "anyOf": [
+            *(form(name) for name in ("row", "summary", "finding") for form in (array, ref)),
+            ref("comparison"), ref("difference"), {"type": "integer"},
         ],
-        "$defs": {
-            "hex": {
-                "description": "The exact bytes of the member before it, if its string lacks them",
-                "type": "string",
-                "pattern": "^([0-9a-f]{2})+$",
-            },
-            "holder": {
-                "description": "A descriptor that refers to the socket; a trace knows no fd",
-                "type": "object",
-                "required": ["name", "pid"],
-                "additionalProperties": False,
-                "properties": {"name": {"type": "string"}, "name_hex": HEX,
-                               "pid": integer, "tid": integer, "fd": integer},
-            },
-            "row": {
-                "description": "A socket, an event or a group. "
-                               "An absent value is left out, or null if it was asked for by name",
-                "type": "object",
-                "additionalProperties": False,
-                "properties": row_members(fields),
-            },
-        },
+        "$defs": definitions(fields),
     }
 
 

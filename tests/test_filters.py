@@ -56,6 +56,9 @@ def test_spellings(sockq, listeners, words, ports):
     ("sprot = 22", 1, "sprot", '"sport"'),
     (":22 and minrtt > 1ms", 1, "minrtt", '"min_rtt"'),
     ("rtt > 50", 1, "50", "needs a unit"),
+    ("rtt > 50 ms", 1, "50", "without a blank"),
+    ("recv_q > 1 KiB", 1, "1", "without a blank"),
+    ("count > 1", 1, "1", "not groups"),
     ("tx_rate > 1MBps", 1, "1MBps", "bits or bytes"),
     ("process ~ a[", 1, "a[", "regular expression"),
     ("ca_state = lost", 1, "lost", '"loss"'),
@@ -92,6 +95,19 @@ def test_and_or_group_from_the_left_with_a_notice(sockq, listeners):
 def test_default_states(sockq, sockets, words, states):
     sockets.connect(sockets.listen(80))
     assert sorted(row[0] for row in sockq("-Htn", *words.split()).rows) == states
+
+
+@pytest.mark.parametrize("test", [
+    "state = listen", "state != listen", "state = unconn", "state = bound-inactive",
+    "state != unconn", "not state = bound-inactive", "state = time-wait or state = close-wait",
+    "not ( state != estab or sport = 22 )", "state = listen or recv_q > 0", "state = connected"])
+def test_asking_the_kernel_for_fewer_states_loses_no_match(sockq, every_socket, sockets, test):
+    sockets.new().bind(("127.0.0.1", 7))
+
+    def cookies(text):
+        return sorted(sockq("-Htux", "-C", "cookie", text).lines)
+
+    assert cookies(test) == cookies(f"( {test} ) or inode = 1") != []
 
 
 def test_a_name_matches_all_its_addresses(sockq, sockets, mounts):

@@ -234,6 +234,19 @@ def test_list_fields_agrees_across_formats(sockq):
                 for row in rows] == fields
 
 
+def test_every_format_has_the_same_values_absent(sockq, every_socket):
+    def present(form):
+        result = sockq("-aOn", "-C", "identity,queues,tcp_info", "-Atcp,udp", "--format", form)
+        if form == "jsonl":
+            return [set(row) for row in objects(result)]
+        rows = table(result, form) if form == "csv" else \
+            [dict(zip(result.rows[0], row)) for row in result.rows[1:]]
+        return [{name for name, cell in row.items() if cell not in ("", "-")} for row in rows]
+
+    assert present("text") == present("jsonl") == present("csv")
+    assert not any({"backlog", "bytes_sent"} <= row for row in present("jsonl"))
+
+
 def test_the_field_reference_and_the_schema_are_current(sockq, tmp_path):
     subprocess.run([sys.executable, PROJECT / "scripts/field_docs.py", sockq.path, tmp_path],
                    check=True)
@@ -252,11 +265,28 @@ def test_a_traced_owner_has_no_descriptor(sockq, sockets, real_root):
             for key in owner} == {"name", "pid"}
 
 
-def test_real_output_fits_the_schema(sockq, every_socket, sockets):
+@pytest.fixture
+def validator():
     jsonschema = pytest.importorskip("jsonschema")
     schema = json.loads((PROJECT / "docs/sockq.schema.json").read_text())
     jsonschema.Draft202012Validator.check_schema(schema)
-    validator = jsonschema.Draft202012Validator(schema)
+    return jsonschema.Draft202012Validator(schema)
+
+
+@pytest.mark.parametrize("form", ["json", "jsonl"])
+def test_summaries_findings_and_differences_fit_the_schema(sockq, scenario, validator, tmp_path,
+                                                           form):
+    sockq("--record", tmp_path / "normal", "-c2", "-I10ms")
+    scenario("stopped-reader")
+    sockq("--record", tmp_path / "now", "--duration=2s", "-I250ms")
+    for args in "-s", "--replay=now --why", "--replay=now --why -W", "--replay=now --diff=normal":
+        lines = objects(sockq(*args.split(), "--format", form, cwd=tmp_path))
+        assert any(lines), args
+        for line in lines:
+            validator.validate(line)
+
+
+def test_rows_fit_the_schema(sockq, every_socket, sockets, validator):
     sockets.unix(b"\0\xff")
     names = ",".join(row[0] for row in sockq("--list-fields", "-H").rows)
     for args in ("-aj -C all", "-aeimT --format jsonl", f"-taj -c2 -I10ms -C {names}",

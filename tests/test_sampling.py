@@ -1,6 +1,7 @@
 """Streams of samples, rates, --changes and waits."""
 
 import json
+import pathlib
 import re
 import signal
 import socket
@@ -105,6 +106,16 @@ def test_shapes_of_a_stream(sockq, sockets):
     assert sockq("-Wq").stdout == ""
 
 
+def wait_for_a_sample(run):
+    """Until sockq, which sleeps once a sample, has taken a whole one."""
+    def sleeps():
+        status = pathlib.Path(f"/proc/{run.pid}/status").read_text()
+        return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.M)[1])
+
+    before = sleeps()
+    wait_until(lambda: sleeps() > before + 8)
+
+
 class Changes:
     """sockq --changes, whose rows are expected one after the other."""
 
@@ -141,6 +152,13 @@ def test_the_header_of_changes_lines_up_with_their_rows(sockq, sockets, columns)
     assert header.lower().index("event") == row.index("opened")
 
 
+def test_a_silent_stream_ends_when_its_reader_does(sockq, netns):
+    run = sockq.start("-t", "--changes", "-I10ms", "--format=csv", stdout=subprocess.PIPE)
+    assert run.process.stdout.readline().startswith(b"time,")
+    run.process.stdout.close()
+    assert run.wait().stderr == ""
+
+
 def test_clocks_and_idle_rates_are_no_change(sockq, sockets):
     sockets.connect(sockets.listen(80))
     assert sockq("-Ht", "--changes", "-c8", "-I10ms", "-C", "last_data_sent,tx_rate").stdout == ""
@@ -154,6 +172,27 @@ def test_coming_to_match_and_ceasing_to_are_changes(sockq, sockets):
         changes.expect(f"{size},changed")
         server.recv(size)
         changes.expect("0,changed")
+
+
+@pytest.mark.parametrize("events", [["opened"], ["changed"], ["closed"], ["opened", "closed"]])
+def test_a_filter_chooses_among_the_changes(sockq, sockets, events):
+    listener = sockets.listen(80)
+    wanted = " or ".join(f"event = {event}" for event in events)
+    changes = Changes(sockq, "recv_q", "-t", f"sport = :80 and ( {wanted} )")
+
+    def step(row):
+        if row.partition(",")[2] in events:
+            changes.expect(row)
+        else:
+            wait_for_a_sample(changes.run)
+
+    for _ in range(2):
+        client, server = sockets.connect(listener)
+        step("0,opened")
+        client.send(b"hello")
+        step("5,changed")
+        sockets.abort(server)
+        step("5,closed")
 
 
 def test_leaving_the_selected_state_is_no_close(sockq, sockets):

@@ -101,6 +101,21 @@ def test_the_queues_of_listeners_are_not_shown_as_bytes(sockq, sockets):
     assert sockq("-Htl", "--group-by", "sport").rows == [["80", "1", "0", "50"]]
 
 
+def test_a_backlog_is_never_added_to_bytes(sockq, sockets):
+    listener = sockets.listen(80, backlog=50)
+    sockets.connect(listener)[0].send(b"hello")
+    sockets.new().connect(listener.getsockname())
+    sockets.listen(80, "::1", backlog=7)
+    assert rows(sockq("-taj", "--group-by", "sport", "-C", "+accept_q,backlog", "sport = 80")) == \
+        [{"sport": 80, "count": 4, "recv_q": 5, "send_q": 0, "accept_q": 1, "backlog": 57}]
+
+
+def test_lists_of_fields_as_people_type_them(crowd):
+    assert crowd("-C", " DST dport ,rtt\r\n", "--sort", "-rtt dport").raw == \
+        crowd("-C", "dst,dport,rtt", "--sort", "-rtt,dport").raw
+    assert "is a group" in crowd("--sort", "-queues", status=1).stderr
+
+
 def test_sorted_rows_keep_their_past_and_their_peer(sockq, sockets, holder):
     client, server = sockets.connect(sockets.listen(80))
     holder("client", client)

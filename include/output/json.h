@@ -18,5 +18,7 @@ void json_put_key(struct buf *out, const char *key);
  * follows with them.
  */
 void json_put_member(struct buf *out, const char *key, enum type type, struct value value);
+/* The same, once the key has been written. */
+void json_put_value(struct buf *out, const char *key, enum type type, struct value value);
 /* A member for each field that is present or named. */
 void json_put_fields(struct buf *out, const struct row *row, const struct field_list *list);

@@ -36,7 +36,9 @@ uint32_t field_list_needs(const struct field_list *list);
 int field_list_parse(struct field_list *list, const char *text, struct error *err);
 
 /*
- * Takes the next name off a comma list, less the blanks around it; *rest is NULL after the last.
+ * Takes the next name off a list that commas or blanks divide; *rest is NULL after the last.
  * An empty name is an error.
  */
 int field_list_next_name(const char **rest, struct str *name, struct error *err);
+/* Letter case is free. GROUP_COUNT if there is no such group. */
+enum field_group field_group_find(struct str name);

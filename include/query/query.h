@@ -64,6 +64,11 @@ uint32_t filter_needs(const struct filter *filter);
 bool filter_tests(const struct filter *filter, enum field_id id);
 /* The protos, as bits, that can hold a match. The others need not be dumped. */
 uint32_t filter_protos(const struct filter *filter);
+/*
+ * Leaves out of the request the states that cannot match. Not for a run that follows sockets from
+ * state to state.
+ */
+void filter_narrow_states(const struct filter *filter, struct request *request);
 /* False only if the row cannot match whatever NEEDS_LATE data turns out to be. */
 bool filter_may_match(const struct filter *filter, const struct row *row);
 bool filter_matches(const struct filter *filter, const struct row *row);

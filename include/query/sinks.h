@@ -4,7 +4,8 @@
 #include "query/field_list.h"
 #include "query/order.h"
 
-/* Passes rows on in order, and at most `top` of them unless that is 0. It keeps no more than that. */
+/* Passes rows on in order, and at most `top` of them unless that is 0. It keeps no more than that.
+ */
 struct sink *sort_new(const struct order *order, uint64_t top, struct sink *next);
 
 /* Passes on the first `top` rows: of each flush if `renewed`, else of all. */
@@ -15,7 +16,7 @@ struct grouping {
 	struct field_list totals; /* each as field_summary() says */
 	struct order order;	  /* by keys and totals only */
 	uint64_t top;		  /* 0 for all groups */
-	bool queues_in_bytes;	  /* listeners, whose queues count connections, add nothing to them */
+	bool queues_in_bytes;	  /* else a group of listeners alone counts connections in them */
 };
 
 /* Passes on one row of cells for each group. */

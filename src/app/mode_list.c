@@ -4,6 +4,9 @@ int mode_list(struct session *session, struct error *err)
 {
 	struct sink *sink = presentation_sink(&session->presentation, session->console);
 	int64_t time = 0;
+
+	filter_narrow_states(session->query.filter, &session->plan.request);
+
 	int result = session_list(session, sink, &time, err);
 
 	if (result >= 0)

@@ -10,12 +10,21 @@ struct stream {
 	bool skips_first;
 };
 
+static bool may_match(const struct query *query, const struct row *row)
+{
+	return selection_has(&query->selection, &row->sock) && filter_may_match(query->filter, row);
+}
+
 static int emit_changes(struct stream *stream, const struct tracker *tracker, struct error *err)
 {
+	const struct query *query = &stream->session->query;
+	/* Such a filter chooses among the changes, so it can only run once they are known. */
+	bool tests_event = filter_tests(query->filter, F_event);
 	int result = 0;
 
 	TRACKER_FOR_EACH(entry, tracker) {
-		enum event event = changes_judge(&stream->changes, tracker, entry);
+		bool followed = tests_event ? may_match(query, &entry->row) : entry->selected;
+		enum event event = changes_judge(&stream->changes, tracker, entry, followed);
 
 		/* Every entry is judged, also once the sink has had enough. */
 		if (event == EVENT_NONE || result)
@@ -24,9 +33,18 @@ static int emit_changes(struct stream *stream, const struct tracker *tracker, st
 		struct row row = entry->row;
 
 		row.event = event;
-		result = stream->sink->add(stream->sink, &row, err);
+		if (!tests_event || filter_matches(query->filter, &row))
+			result = stream->sink->add(stream->sink, &row, err);
 	}
 	return result;
+}
+
+/* A stream of changes may have nothing to write for hours, and so would not find out. */
+static bool reader_has_left(const struct writer *out)
+{
+	struct pollfd pipe = { .fd = out->fd };
+
+	return poll(&pipe, 1, 0) > 0 && pipe.revents & POLLERR;
 }
 
 static int show_sample(void *context, struct sampler *sampler, struct error *err)
@@ -43,7 +61,10 @@ static int show_sample(void *context, struct sampler *sampler, struct error *err
 	if (result >= 0)
 		result = stream->sink->flush(stream->sink, sampler->tracker.time.wall, err);
 	session_note_hidden(session);
-	return result < 0 ? result : session->presentation.matched;
+	if (result < 0)
+		return result;
+	return session->options->quiet ? session->presentation.matched
+				       : reader_has_left(&session->console->out);
 }
 
 static void watch_changes(struct stream *stream)

@@ -43,7 +43,8 @@ static int wait_for_sample(struct sampler *sampler, const struct options *option
 			return STATUS_NOTHING;
 		if (brisk)
 			sampler->due = began + MIN(MAX((clock_mono() - began) * DUTY_DIVISOR,
-						       BRISK_INTERVAL), sampler->interval);
+						       BRISK_INTERVAL),
+						   sampler->interval);
 		/* The last look comes at the deadline, however long the interval. */
 		sampler->due = MIN(sampler->due, deadline);
 		do
@@ -70,6 +71,7 @@ int mode_wait(struct session *session, struct error *err)
 	const struct options *options = session->options;
 	struct sampler sampler;
 
+	filter_narrow_states(session->query.filter, &session->plan.request);
 	sampler_init(&sampler, session);
 
 	int result = wait_for_sample(&sampler, options, err);

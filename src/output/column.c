@@ -1,11 +1,15 @@
 #include "column.h"
 
-static bool is_sent_as_is(const struct field *field)
+static void find_place(struct column *column, const struct field *field)
 {
 	const struct place *from = &field->from;
 
-	return !field->get && !field->of_holder && !field->refine && from->size >= 4 &&
-	       !from->scale && !from->bits && !from->tables && from->part != PART_ATTRS;
+	if (field->get || field->of_holder || from->part == PART_ATTRS)
+		return;
+	column->part = from->part;
+	column->end = from->offset + from->size;
+	if (from->size >= 4 && !field->refine && !from->scale && !from->bits && !from->tables)
+		column->size = from->size;
 }
 
 void columns_prepare(struct columns *columns, const struct layout *layout)
@@ -13,17 +17,16 @@ void columns_prepare(struct columns *columns, const struct layout *layout)
 	columns->count = 0;
 	FIELD_LIST_FOR_EACH(item, &layout->columns) {
 		const struct field *field = fields[item->id];
+		struct column *column = &columns->items[columns->count++];
 
-		columns->items[columns->count++] = (struct column){
+		*column = (struct column){
 			.id = item->id,
 			.type = field->type,
 			.named = item->named,
 			.resolved = layout->resolve && field->type == TYPE_ADDRESS,
 			.is_integer = field->type < TYPE_TIME && field->type != TYPE_BOOL,
-			.part = field->from.part,
-			.offset = field->from.offset,
-			.end = is_sent_as_is(field) ? field->from.offset + field->from.size : 0,
 		};
+		find_place(column, field);
 	}
 }
 
@@ -38,12 +41,11 @@ static const char *host_name(const struct row *row, struct str address)
 	return host_ask_named(row->host, FACT_HOSTNAME, 0, numeric);
 }
 
-struct shown column_get(const struct column *column, const struct row *row)
+struct shown column_resolve(const struct row *row, struct value address)
 {
-	struct value value = field_get(column->id, row);
-	const char *name = column->resolved && value.present ? host_name(row, value.text) : NULL;
+	const char *name = host_name(row, address.text);
 
 	if (name)
 		return (struct shown){ value_of_text(name), TYPE_TEXT };
-	return (struct shown){ value, column->type };
+	return (struct shown){ address, TYPE_ADDRESS };
 }

@@ -9,9 +9,10 @@ struct column {
 	bool named;
 	bool resolved;
 	bool is_integer; /* JSON and CSV print value.u as it is */
-	/* Where the value is 32 or 64 bits of a part, just as the kernel sent it; else end is 0. */
+	/* The part that the value comes from, and where in it that ends; else PART_HEAD and 0. */
 	uint8_t part;
-	uint16_t offset, end;
+	uint16_t end;
+	uint8_t size; /* 4 or 8 if those bytes are the value, just as the kernel sent it; else 0 */
 };
 
 struct columns {
@@ -26,31 +27,47 @@ struct shown {
 	enum type type; /* the column's, but for an address that reads as a name */
 };
 
-struct shown column_get(const struct column *column, const struct row *row);
+/* The address as a host name, if it has one. */
+struct shown column_resolve(const struct row *row, struct value address);
 
-static inline bool row_is_as_sent(const struct row *row)
+static inline struct shown column_get(const struct column *column, const struct row *row)
 {
-	return !row->cells && row->sock.origin != ORIGIN_TRACE;
+	struct value value = field_get(column->id, row);
+
+	if (column->resolved && value.present)
+		return column_resolve(row, value);
+	return (struct shown){ value, column->type };
 }
 
-/* The fast way to read an integer column; as_sent is row_is_as_sent(). False if it is absent. */
+/* Whether the short cuts below hold. Most of a listener's tcp_info is sent, but not filled in. */
+static inline bool row_is_as_sent(const struct row *row)
+{
+	return !row->cells && row->sock.origin != ORIGIN_TRACE && row->sock.state != STATE_LISTEN;
+}
+
+/* A quick way to learn that a value is absent; as_sent is row_is_as_sent(). */
+static inline bool column_is_missing(const struct column *column, const struct row *row,
+				     bool as_sent)
+{
+	return as_sent && row->sock.parts[column->part].len < column->end;
+}
+
+/* The fast way to read an integer column. False if it is absent. */
 static inline bool column_read(const struct column *column, const struct row *row, bool as_sent,
 			       uint64_t *number)
 {
-	if (!as_sent || !column->end) {
+	if (column_is_missing(column, row, as_sent))
+		return false;
+	if (!as_sent || !column->size) {
 		struct value value = field_get(column->id, row);
 
 		*number = value.u;
 		return value.present;
 	}
 
-	struct span part = row->sock.parts[column->part];
+	const char *end =
+		(const char *)row->sock.msg + row->sock.parts[column->part].offset + column->end;
 
-	if (!part.offset || part.len < column->end)
-		return false;
-
-	const char *at = (const char *)row->sock.msg + part.offset + column->offset;
-
-	*number = column->end - column->offset == 4 ? load_u32(at) : load_u64(at);
+	*number = column->size == 4 ? load_u32(end - 4) : load_u64(end - 8);
 	return true;
 }

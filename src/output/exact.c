@@ -29,6 +29,10 @@ void exact_put_text(struct buf *out, enum type type, struct str text)
 
 void exact_put_real(struct buf *out, double number)
 {
+	if (number >= 0 && number <= UINT32_MAX && number == (uint32_t)number) {
+		buf_put_u64(out, (uint32_t)number);
+		return;
+	}
 	BUF_FMT(out, fmt_fixed, number, number < 1e6 ? 6 : 1);
 	while (out->data[out->len - 1] == '0')
 		out->len--;

@@ -87,9 +87,8 @@ void json_put_key(struct buf *out, const char *key)
 	buf_commit(out, mempcpy(mempcpy(at, key, len), "\":", 2));
 }
 
-void json_put_member(struct buf *out, const char *key, enum type type, struct value value)
+void json_put_value(struct buf *out, const char *key, enum type type, struct value value)
 {
-	json_put_key(out, key);
 	if (put_value(out, type, value))
 		return;
 	buf_puts(out, ",\"");
@@ -98,6 +97,12 @@ void json_put_member(struct buf *out, const char *key, enum type type, struct va
 	for (size_t i = 0; i < value.text.len; i++)
 		exact_put_hex_byte(out, value.text.ptr[i]);
 	buf_putc(out, '"');
+}
+
+void json_put_member(struct buf *out, const char *key, enum type type, struct value value)
+{
+	json_put_key(out, key);
+	json_put_value(out, key, type, value);
 }
 
 void json_put_fields(struct buf *out, const struct row *row, const struct field_list *list)

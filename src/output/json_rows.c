@@ -1,6 +1,4 @@
 /* --format json and jsonl */
-#include <stdio.h>
-
 #include "column.h"
 #include "output/json.h"
 
@@ -9,7 +7,7 @@ enum {
 };
 
 #define FIELD(name, ...) \
-	_Static_assert(sizeof("\"" #name "\":") <= KEY_ROOM, "the name is too long");
+	_Static_assert(sizeof(",\"" #name "\":") - 1 <= KEY_ROOM, "the name is too long");
 #include "field/all.def"
 #undef FIELD
 
@@ -17,7 +15,7 @@ struct json_rows {
 	struct sink sink;
 	struct writer *writer;
 	struct columns columns;
-	/* "name": in a fixed size, which is quicker to copy than its true length. */
+	/* ,"name": in a fixed size, which is quicker to copy than its true length. */
 	struct key {
 		char text[KEY_ROOM];
 		uint8_t len;
@@ -49,10 +47,9 @@ static void put_processes(const struct json_rows *json, struct buf *out, const s
 	buf_putc(out, ']');
 }
 
-static inline char *put_key(char *at, const struct key *key, const char *first)
+/* Returns where the value goes. */
+static inline char *put_key(char *at, const struct key *key)
 {
-	*at = ',';
-	at += at != first;
 	memcpy(at, key, sizeof(*key));
 	return at + key->len;
 }
@@ -61,41 +58,49 @@ static inline char *put_key(char *at, const struct key *key, const char *first)
 static size_t put_numbers(const struct json_rows *json, struct buf *out, const struct row *row,
 			  size_t from)
 {
-	const size_t count = json->columns.count;
+	const struct column *column = json->columns.items + from;
+	const struct column *end = json->columns.items + json->columns.count;
 	const bool as_sent = row_is_as_sent(row);
-	char *at = buf_reserve(out, count * (1 + sizeof(struct key) + FMT_MAX));
-	const char *first = at[-1] == '{' ? at : NULL;
+	char *at = buf_reserve(out, json->columns.count * (sizeof(struct key) + FMT_MAX));
 
-	for (; from < count && json->columns.items[from].is_integer; from++) {
-		const struct column *column = &json->columns.items[from];
+	for (const struct key *key = json->keys + from; column < end; column++, key++) {
 		uint64_t number;
 
+		if (!column->named && column_is_missing(column, row, as_sent))
+			continue;
+		if (!column->is_integer)
+			break;
 		if (column_read(column, row, as_sent, &number))
-			at = fmt_u64(put_key(at, &json->keys[from], first), number);
+			at = fmt_u64(put_key(at, key), number);
 		else if (column->named)
-			at = mempcpy(put_key(at, &json->keys[from], first), "null", 4);
+			at = mempcpy(put_key(at, key), "null", 4);
 	}
 	buf_commit(out, at);
-	return from;
+	return (size_t)(column - json->columns.items);
 }
 
-static void put_other(struct buf *out, const struct column *column, const struct row *row)
+static void put_other(const struct json_rows *json, struct buf *out, const struct row *row,
+		      size_t at)
 {
+	const struct column *column = &json->columns.items[at];
 	struct shown shown = column_get(column, row);
 
-	if (shown.value.present || column->named)
-		json_put_member(out, fields[column->id]->name, shown.type, shown.value);
+	if (!shown.value.present && !column->named)
+		return;
+	buf_commit(out, put_key(buf_reserve(out, sizeof(struct key)), &json->keys[at]));
+	json_put_value(out, fields[column->id]->name, shown.type, shown.value);
 }
 
+/* Each member starts with a comma, and the first of those becomes the brace. */
 static void put_object(const struct json_rows *json, struct buf *out, const struct row *row)
 {
-	buf_putc(out, '{');
-	for (size_t at = 0; at < json->columns.count;) {
-		if (json->columns.items[at].is_integer)
-			at = put_numbers(json, out, row, at);
-		else
-			put_other(out, &json->columns.items[at++], row);
-	}
+	size_t start = out->len;
+
+	for (size_t at = 0; (at = put_numbers(json, out, row, at)) < json->columns.count; at++)
+		put_other(json, out, row, at);
+	if (out->len == start)
+		buf_putc(out, '{');
+	out->data[start] = '{';
 	if (json->processes)
 		put_processes(json, out, row);
 	buf_putc(out, '}');
@@ -145,9 +150,10 @@ struct sink *json_rows_new(const struct layout *layout, bool as_array, struct wr
 	columns_prepare(&json->columns, layout);
 	for (size_t i = 0; i < json->columns.count; i++) {
 		struct key *key = &json->keys[i];
+		char *end =
+			stpcpy(stpcpy(key->text, ",\""), fields[json->columns.items[i].id]->name);
 
-		key->len = (uint8_t)snprintf(key->text, sizeof(key->text),
-					     "\"%s\":", fields[json->columns.items[i].id]->name);
+		key->len = (uint8_t)((char *)mempcpy(end, "\":", 2) - key->text);
 	}
 	return &json->sink;
 }

@@ -166,12 +166,26 @@ static int emit_end(struct compiler *compiler, const struct ip_pattern *pattern,
 	return pattern->len || port >= 0 ? emit_host(compiler, pattern, port, end, to) : to.yes;
 }
 
+static int emit_ends(struct compiler *compiler, const struct ip_pattern *pattern, struct targets to)
+{
+	for (enum end end = END_LOCAL; end <= END_PEER; end++)
+		if (pattern->ends & BIT(end))
+			to.no = emit_end(compiler, pattern, end ^ compiler->mirrored, to);
+	return to.no;
+}
+
+static int emit_pattern(struct compiler *compiler, const struct ip_pattern *pattern,
+			struct targets to)
+{
+	for (; pattern; pattern = pattern->also)
+		to.yes = emit_ends(compiler, pattern, to);
+	return to.yes;
+}
+
 static int emit_set(struct compiler *compiler, const struct ip_set *set, struct targets to)
 {
 	for (const struct ip_pattern *pattern = set->first; pattern; pattern = pattern->next)
-		for (enum end end = END_LOCAL; end <= END_PEER; end++)
-			if (pattern->ends & BIT(end))
-				to.no = emit_end(compiler, pattern, end ^ compiler->mirrored, to);
+		to.no = emit_pattern(compiler, pattern, to);
 	return to.no;
 }
 
@@ -265,8 +279,10 @@ int filter_compile(const struct filter *filter, bool with_peers, struct buf *byt
 	struct targets to = { ACCEPT, REJECT };
 
 	if (must_be_exact && with_peers)
-		return error_invalid(err, "on IP sockets, autobound cannot be used where both ends "
-					  "are collected: --why, the live view and recordings");
+		return error_invalid(
+			err, "on IP sockets, autobound cannot be used where both ends "
+			     "are collected: --why, the live view, recordings, verdict, and "
+			     "peer_process and peer_pid, which -C all and -C owner include");
 	if (with_peers) {
 		compiler.mirrored = true;
 		to.no = emit_node(&compiler, filter->root, to);

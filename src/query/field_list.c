@@ -1,7 +1,8 @@
 #include "query/field_list.h"
 
-#include <ctype.h>
 #include <strings.h>
+
+#define BLANKS " \t\r\n"
 
 static size_t position_of(const struct field_list *list, enum field_id id)
 {
@@ -35,7 +36,7 @@ void field_list_add_each(struct field_list *list, const enum field_id *ids)
 void field_list_add_list(struct field_list *list, const struct field_list *more)
 {
 	FIELD_LIST_FOR_EACH(item, more)
-	field_list_add(list, item->id, item->named);
+		field_list_add(list, item->id, item->named);
 }
 
 void field_list_add_group(struct field_list *list, enum field_group group)
@@ -60,21 +61,19 @@ uint32_t field_list_needs(const struct field_list *list)
 	uint32_t needs = 0;
 
 	FIELD_LIST_FOR_EACH(item, list)
-	needs |= fields[item->id]->needs;
+		needs |= fields[item->id]->needs;
 	return needs;
 }
 
 int field_list_next_name(const char **rest, struct str *name, struct error *err)
 {
-	const char *start = *rest;
-	const char *end = strchrnul(start, ',');
+	const char *start = *rest + strspn(*rest, BLANKS);
 
-	*rest = *end ? end + 1 : NULL;
-	while (start < end && isspace((unsigned char)*start))
-		start++;
-	while (start < end && isspace((unsigned char)end[-1]))
-		end--;
-	*name = (struct str){ start, (size_t)(end - start) };
+	*name = (struct str){ start, strcspn(start, "," BLANKS) };
+
+	const char *end = start + name->len + strspn(start + name->len, BLANKS);
+
+	*rest = *end ? end + (*end == ',') : NULL;
 	return name->len ? 0 : error_invalid(err, "a field name is missing from the list");
 }
 
@@ -91,17 +90,26 @@ static void add_all(struct field_list *list)
 			field_list_add(list, id, false);
 }
 
+enum field_group field_group_find(struct str name)
+{
+	enum field_group group = 0;
+
+	while (group < GROUP_COUNT && !spells(name, field_group_names[group]))
+		group++;
+	return group;
+}
+
 static int add_name(struct field_list *list, struct str name, struct error *err)
 {
+	enum field_group group = field_group_find(name);
+
 	if (spells(name, "all")) {
 		add_all(list);
 		return 0;
 	}
-	for (enum field_group group = 0; group < GROUP_COUNT; group++) {
-		if (spells(name, field_group_names[group])) {
-			field_list_add_group(list, group);
-			return 0;
-		}
+	if (group < GROUP_COUNT) {
+		field_list_add_group(list, group);
+		return 0;
 	}
 
 	int id = field_lookup(name, err);
@@ -115,7 +123,7 @@ int field_list_parse(struct field_list *list, const char *text, struct error *er
 {
 	struct field_list parsed = { 0 };
 
-	text += strspn(text, " \t");
+	text += strspn(text, BLANKS);
 	if (*text == '+') {
 		parsed = *list;
 		text++;

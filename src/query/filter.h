@@ -55,6 +55,7 @@ struct device {
 
 struct ip_pattern {
 	struct ip_pattern *next;
+	struct ip_pattern *also;     /* must match too; each pattern of such a chain has one end */
 	const struct device *device; /* from %NAME; may be NULL */
 	struct range ports;
 	uint8_t address[16]; /* 0 beyond the prefix */
@@ -64,7 +65,7 @@ struct ip_pattern {
 	uint8_t ends;
 };
 
-/* Matches if any pattern does. Neighbouring tests merge into one set. */
+/* Matches if any pattern does. */
 struct ip_set {
 	struct ip_pattern *first, *last;
 	struct ip_index *index; /* NULL while a walk is as fast */
@@ -143,6 +144,10 @@ struct filter {
 
 void *filter_alloc(struct filter *filter, size_t size); /* zeroed */
 void filter_free(struct filter *filter);
+/* Whether it asks for more than states, tables and wildcards. Before filter_simplify(). */
+bool filter_is_specific(const struct filter *filter);
+/* Joins tests on addresses and ports into sets, and indexes the large ones. */
+void filter_simplify(struct filter *filter);
 
 /* Clears the bits of an address that lie beyond its prefix. */
 void ip_address_mask(uint8_t address[16], unsigned bits);

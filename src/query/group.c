@@ -7,6 +7,7 @@
 struct group {
 	struct row row;
 	uint64_t last_socket; /* so that one with several holders counts once */
+	bool queues_in_bytes; /* listeners add nothing to them */
 	struct cell cells[];  /* the keys, then the totals */
 };
 
@@ -87,8 +88,8 @@ static bool has_keys(const struct grouper *grouper, const struct group *group)
 
 static struct group *add_group(struct grouper *grouper, struct host *host)
 {
-	struct group *group = arena_alloc(&grouper->arena, sizeof(*group) + grouper->slot_count *
-								   sizeof(struct cell));
+	struct group *group = arena_alloc(
+		&grouper->arena, sizeof(*group) + grouper->slot_count * sizeof(struct cell));
 
 	group->row = (struct row){
 		.host = host,
@@ -96,12 +97,14 @@ static struct group *add_group(struct grouper *grouper, struct host *host)
 		.cell_count = (uint16_t)grouper->slot_count,
 	};
 	group->last_socket = 0;
+	group->queues_in_bytes = grouper->queues_in_bytes;
 	for (size_t i = 0; i < grouper->slot_count; i++) {
 		const struct slot *slot = &grouper->slots[i];
 
 		group->cells[i] = (struct cell){ .field = slot->id };
 		if (i < grouper->key_count)
-			group->cells[i].value = lasting_value(grouper, slot->type, grouper->keys[i]);
+			group->cells[i].value =
+				lasting_value(grouper, slot->type, grouper->keys[i]);
 	}
 	*VEC_PUSH(&grouper->rows) = &group->row;
 	return group;
@@ -139,17 +142,33 @@ static void fold(const struct slot *slot, struct value *total, struct value valu
 	}
 }
 
+static bool is_queue(const struct slot *slot)
+{
+	return slot->id == F_recv_q || slot->id == F_send_q;
+}
+
+/* The queues of a listener count connections, so they give way to the first that count bytes. */
+static void count_bytes_from_now(const struct grouper *grouper, struct group *group)
+{
+	group->queues_in_bytes = true;
+	for (size_t i = grouper->key_count; i < grouper->slot_count; i++)
+		if (is_queue(&grouper->slots[i]))
+			group->cells[i].value = VALUE_ABSENT;
+}
+
 static void add_member(struct grouper *grouper, const struct member *member)
 {
 	struct group *group = find_group(grouper, member);
-	bool skips_queues = grouper->queues_in_bytes && member->row->sock.state == STATE_LISTEN;
+	bool listens = member->row->sock.state == STATE_LISTEN;
 	bool counted = group->last_socket == grouper->sockets;
 
+	if (!listens && !group->queues_in_bytes)
+		count_bytes_from_now(grouper, group);
 	for (size_t i = grouper->key_count; i < grouper->slot_count; i++) {
 		const struct slot *slot = &grouper->slots[i];
 
 		if ((counted && slot->summary == SUMMARY_SUM) ||
-		    (skips_queues && (slot->id == F_recv_q || slot->id == F_send_q)))
+		    (listens && group->queues_in_bytes && is_queue(slot)))
 			continue;
 
 		struct value value = member_value(member, slot->id);

@@ -61,7 +61,10 @@ static bool end_matches(const struct ip_pattern *pattern, const struct row *row,
 
 static bool pattern_matches(const struct ip_pattern *pattern, const struct row *row)
 {
-	return end_matches(pattern, row, END_LOCAL) || end_matches(pattern, row, END_PEER);
+	for (; pattern; pattern = pattern->also)
+		if (!end_matches(pattern, row, END_LOCAL) && !end_matches(pattern, row, END_PEER))
+			return false;
+	return true;
 }
 
 static bool has_one_port(const struct ip_pattern *pattern)
@@ -75,28 +78,37 @@ static uint32_t shape_of(const struct ip_pattern *pattern)
 	       (uint32_t)pattern->bits << 8 | (uint32_t)pattern->ends << 1 | has_one_port(pattern);
 }
 
-static uint64_t key_of(const struct ip_pattern *shape, const uint8_t address[16], int64_t port)
+static uint64_t extend_key(uint64_t key, const struct ip_pattern *shape, const uint8_t address[16],
+			   int64_t port)
 {
-	uint64_t key = (uint64_t)shape_of(shape) << 32 | (has_one_port(shape) ? (uint32_t)port : 0);
-
+	key ^= (uint64_t)shape_of(shape) << 32 | (has_one_port(shape) ? (uint32_t)port : 0);
 	return hash_u64(hash_u64(hash_u64(key) ^ load_u64(address)) ^ load_u64(address + 8));
 }
 
 static bool same_pattern(const struct ip_pattern *a, const struct ip_pattern *b)
 {
-	return shape_of(a) == shape_of(b) && !memcmp(a->address, b->address, sizeof(a->address)) &&
-	       a->ports.low == b->ports.low && a->ports.high == b->ports.high &&
-	       a->device == b->device;
+	for (; a && b; a = a->also, b = b->also)
+		if (shape_of(a) != shape_of(b) || a->device != b->device ||
+		    memcmp(a->address, b->address, sizeof(a->address)) != 0 ||
+		    a->ports.low != b->ports.low || a->ports.high != b->ports.high)
+			return false;
+	return !a && !b;
 }
 
 static void index_add(struct ip_index *index, struct map *shapes, const struct ip_pattern *pattern)
 {
-	uint64_t key = key_of(pattern, pattern->address, pattern->ports.low);
+	uint64_t key = 0, shape = 0;
+
+	for (const struct ip_pattern *part = pattern; part; part = part->also) {
+		key = extend_key(key, part, part->address, part->ports.low);
+		shape = hash_u64(shape ^ shape_of(part));
+	}
+
 	uint32_t rival = map_add(&index->map, key, (uint32_t)index->hashed.len);
 
 	if (rival == MAP_NONE) {
 		*VEC_PUSH(&index->hashed) = pattern;
-		if (map_add(shapes, shape_of(pattern), 0) == MAP_NONE)
+		if (map_add(shapes, shape, 0) == MAP_NONE)
 			*VEC_PUSH(&index->shapes) = pattern;
 	} else if (!same_pattern(index->hashed.items[rival], pattern)) {
 		*VEC_PUSH(&index->walked) = pattern;
@@ -132,17 +144,27 @@ void ip_index_free(struct ip_index *index)
 static bool shape_matches(const struct ip_index *index, const struct ip_pattern *shape,
 			  const struct row *row, enum end end)
 {
-	struct str address = address_for(shape, &row->sock, end);
-	uint8_t prefix[16] = { 0 };
+	uint64_t key = 0;
 
-	if (!(shape->ends & BIT(end)) || (shape->len && shape->len != address.len))
+	if (!(shape->ends & BIT(end)))
 		return false;
-	memcpy(prefix, address.ptr, shape->len);
-	ip_address_mask(prefix, shape->bits);
+	for (const struct ip_pattern *part = shape; part; part = part->also) {
+		if (part != shape)
+			end = part->ends == ENDS_LOCAL ? END_LOCAL : END_PEER;
 
-	uint32_t found = map_get(&index->map, key_of(shape, prefix, port_of(&row->sock, end)));
+		struct str address = address_for(part, &row->sock, end);
+		uint8_t prefix[16] = { 0 };
 
-	return found != MAP_NONE && end_matches(index->hashed.items[found], row, end);
+		if (part->len && part->len != address.len)
+			return false;
+		memcpy(prefix, address.ptr, part->len);
+		ip_address_mask(prefix, part->bits);
+		key = extend_key(key, part, prefix, port_of(&row->sock, end));
+	}
+
+	uint32_t found = map_get(&index->map, key);
+
+	return found != MAP_NONE && pattern_matches(index->hashed.items[found], row);
 }
 
 static bool index_matches(const struct ip_index *index, const struct row *row)

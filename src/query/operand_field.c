@@ -8,103 +8,6 @@
 #include "parser.h"
 #include "selection.h"
 
-/* regcomp() copies a repeated part once for each repetition, and may need the square of that. */
-enum {
-	PATTERN_SIZE_MAX = 1000,
-	PATTERN_DEPTH_MAX = 32,
-	PATTERN_COUNT_MAX = 1000,
-};
-
-/* The larger bound of {N}, {N,} or {N,M}. Moves to its closing brace. */
-static size_t read_bound(const char **at)
-{
-	size_t bound = 1;
-
-	while (**at == '{' || **at == ',') {
-		char *end;
-		unsigned long number = strtoul(*at + 1, &end, 10);
-
-		bound = MAX(bound, MIN(number, PATTERN_SIZE_MAX) + (*end == ','));
-		*at = end;
-	}
-	*at -= **at != '}';
-	return bound;
-}
-
-/* Moves to the last byte of a bracket expression. */
-static const char *skip_class(const char *at)
-{
-	at += at[1] == '^';
-	at += at[1] == ']';
-	while (at[1] && *++at != ']') {
-		const char *end = *at == '[' && at[1] && strchr(":.=", at[1])
-					  ? strstr(at + 2, (char[]){ at[1], ']', '\0' })
-					  : NULL;
-
-		at = end ? end + 1 : at;
-	}
-	return at;
-}
-
-/* Refuses the patterns on which libc would spend minutes or gigabytes. */
-static int check_pattern(const char *pattern, struct error *err)
-{
-	size_t opened_at[PATTERN_DEPTH_MAX];
-	size_t depth = 0, size = 0, last = 0;
-
-	for (const char *at = pattern; *at; at++) {
-		if (*at == '\\' && at[1] >= '1' && at[1] <= '9')
-			return error_invalid(err, "a pattern cannot hold a back-reference");
-		if (*at == '(') {
-			if (depth == PATTERN_DEPTH_MAX)
-				return error_invalid(err, "the pattern nests more than %d brackets",
-						     PATTERN_DEPTH_MAX);
-			opened_at[depth++] = size++;
-		} else if (*at == ')' && depth) {
-			last = size - opened_at[--depth];
-		} else if (strchr("+{*?", *at)) {
-			size_t copies = *at == '{' ? read_bound(&at) : *at == '+' ? 2 : 1;
-
-			size += last * (copies - 1) + 1;
-			last = last * copies + 1;
-		} else {
-			at = *at == '[' ? skip_class(at) : at + (*at == '\\' && at[1]);
-			size += last = 1;
-		}
-		if (size > PATTERN_SIZE_MAX)
-			return error_invalid(err, "the pattern expands to more than %d characters",
-					     PATTERN_SIZE_MAX);
-	}
-	return 0;
-}
-
-static int parse_pattern(struct parser *parser, struct field_test *test, const char *pattern)
-{
-	struct filter *filter = parser->filter;
-	int flags =
-		REG_EXTENDED | REG_NOSUB | (fields[test->id]->type == TYPE_WORD ? REG_ICASE : 0);
-	int result = check_pattern(pattern, parser->err);
-
-	if (result < 0)
-		return result;
-	if (filter->regexes.len == PATTERN_COUNT_MAX)
-		return error_invalid(parser->err, "the filter has more than %d patterns",
-				     PATTERN_COUNT_MAX);
-
-	regex_t *regex = filter_alloc(filter, sizeof(*regex));
-	int failure = regcomp(regex, pattern, flags);
-
-	if (failure) {
-		char cause[100];
-
-		regerror(failure, regex, cause, sizeof(cause));
-		return error_invalid(parser->err, "bad regular expression \"%.60s\": %s", pattern,
-				     cause);
-	}
-	test->regex = *VEC_PUSH(&filter->regexes) = regex;
-	return 0;
-}
-
 static int check_word(const struct field *field, const char *text, struct error *err)
 {
 	struct suggestion nearest = { .typed = str_of(text) };
@@ -209,6 +112,25 @@ static int parse_number(struct field_test *test, const char *text, struct error 
 	return 0;
 }
 
+/* As in "rtt > 50 ms". No keyword or field is spelled like a unit. */
+static bool has_detached_unit(const struct parser *parser, enum field_id id)
+{
+	struct token next = lexer_scan(&parser->lexer, parser->operand.end);
+	struct field_test trial = { .id = id };
+	struct error ignored;
+	AUTO_BUF joined = { 0 };
+
+	if (next.kind != TOKEN_WORD || !*type_unit(fields[id]->type))
+		return false;
+
+	struct str unit = token_text(&parser->lexer, next);
+
+	buf_puts(&joined, parser_word(parser));
+	buf_put_str(&joined, unit);
+	return !isdigit((unsigned char)unit.ptr[0]) &&
+	       !parse_number(&trial, buf_cstr(&joined), &ignored);
+}
+
 /* Rows from /proc/net lack these, which does no harm in a column. */
 static bool only_netlink_knows(enum field_id id)
 {
@@ -243,6 +165,10 @@ int operand_field(struct parser *parser, struct node *node, enum field_id id, en
 
 	if (result < 0 || (result = check_operator(field, op, parser->err)) < 0)
 		return result;
+	if (id == F_count)
+		return error_invalid(parser->err,
+				     "a filter tests sockets, not groups; for the largest "
+				     "groups, use --top");
 	if (!*text && parser->text->destructive)
 		return error_invalid(parser->err, "-K refuses an empty operand");
 	node->inverse = op_is_inverse(op);
@@ -258,7 +184,11 @@ int operand_field(struct parser *parser, struct node *node, enum field_id id, en
 	node->late = field->needs & NEEDS_LATE || id == F_event;
 	parser->filter->needs |= field->needs | (only_netlink_knows(id) ? NEED_NETLINK : 0);
 	if (op_is_pattern(op))
-		return parse_pattern(parser, &node->field, text);
-	return type_is_text(fields[id]->type) ? parse_text(parser, &node->field, text)
-					      : parse_number(&node->field, text, parser->err);
+		return pattern_parse(parser, &node->field, text);
+	if (type_is_text(fields[id]->type))
+		return parse_text(parser, &node->field, text);
+	return has_detached_unit(parser, id)
+		       ? error_invalid(parser->err,
+				       "write the unit right after the number, without a blank")
+		       : parse_number(&node->field, text, parser->err);
 }

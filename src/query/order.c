@@ -1,6 +1,7 @@
 #include "query/order.h"
 
 #include "query/field_list.h"
+#include "sorted.h"
 
 void order_add(struct order *order, enum field_id id, bool descending)
 {
@@ -25,6 +26,9 @@ int order_parse(struct order *order, const char *text, struct error *err)
 
 		if (name.len > 1 && (descending || name.ptr[0] == '+'))
 			name = (struct str){ name.ptr + 1, name.len - 1 };
+		if (field_group_find(name) < GROUP_COUNT)
+			return error_invalid(err, "\"%.*s\" is a group; name one of its fields",
+					     (int)name.len, name.ptr);
 
 		int id = field_lookup(name, err);
 
@@ -96,6 +100,13 @@ enum {
 
 #define RANK_ABSENT UINT64_MAX
 
+/* The items end with ROWS_AHEAD spare ones, so this may look past the end of a run. */
+static const struct row *row_of(const struct ranked *item)
+{
+	row_prefetch(item[ROWS_AHEAD].row);
+	return item->row;
+}
+
 static uint64_t rank_directed(const struct order_key *key, uint64_t rank)
 {
 	rank = MIN(rank, RANK_ABSENT - 1);
@@ -108,7 +119,7 @@ static void rank_numbers(const struct order_key *key, struct ranked *items, size
 	bool real = type_is_real(key_type(key));
 
 	for (struct ranked *item = items; item < items + count; item++) {
-		struct value value = key_value(key, item->row);
+		struct value value = key_value(key, row_of(item));
 
 		if (real)
 			value.u = value.real < 0 ? ~value.u : value.u | sign;
@@ -144,7 +155,7 @@ static bool texts_differ(const struct order_key *key, const struct ranked *items
 
 	for (size_t i = 0; i < count; i++) {
 		struct value value =
-			key_bytes(key, items[i].row, first.present ? room : first_room);
+			key_bytes(key, row_of(items + i), first.present ? room : first_room);
 
 		if (!value.present) {
 			absent++;
@@ -171,7 +182,7 @@ static bool rank_texts(const struct order_key *key, struct ranked *items, size_t
 	bool longer = false;
 
 	for (struct ranked *item = items; item < items + count; item++) {
-		struct value value = key_bytes(key, item->row, room);
+		struct value value = key_bytes(key, row_of(item), room);
 
 		item->rank = RANK_ABSENT;
 		if (!value.present)
@@ -264,11 +275,11 @@ void order_sort(const struct order *order, const struct row **rows, size_t count
 	if (count < 2)
 		return;
 
-	AUTO_FREE struct ranked *items = mem_resize(NULL, count, 2 * sizeof(*items));
+	AUTO_FREE struct ranked *items = mem_resize(NULL, 2 * count + ROWS_AHEAD, sizeof(*items));
 
-	for (size_t i = 0; i < count; i++)
-		items[i].row = rows[i];
-	sort_from(order, 0, items, items + count, count);
+	for (size_t i = 0; i < count + ROWS_AHEAD; i++)
+		items[i].row = rows[MIN(i, count - 1)];
+	sort_from(order, 0, items, items + count + ROWS_AHEAD, count);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = items[i].row;
 }

@@ -337,26 +337,12 @@ static int parse_term(struct parser *parser, struct node **term)
 	return result;
 }
 
-/* "a or b" is one set of patterns; so are "not a and not b" and "!= a and != b". */
-static bool merge_ip_tests(struct node *left, enum node_kind joiner, const struct node *right)
-{
-	if (left->kind != NODE_IP || right->kind != NODE_IP || left->negated != right->negated ||
-	    left->inverse != right->inverse ||
-	    (left->negated != left->inverse) != (joiner == NODE_AND))
-		return false;
-	left->ips.last->next = right->ips.first;
-	left->ips.last = right->ips.last;
-	return true;
-}
-
 static struct node *join(struct filter *filter, struct node *left, enum node_kind joiner,
 			 struct node *right)
 {
 	bool extends = left->kind == joiner && !left->negated;
 	struct node *list = left;
 
-	if (merge_ip_tests(extends ? left->list.last : left, joiner, right))
-		return left;
 	if (!extends) {
 		list = filter_alloc(filter, sizeof(*list));
 		list->kind = joiner;

@@ -52,6 +52,8 @@ int operand_field(struct parser *parser, struct node *node, enum field_id id, en
 /* This one has no operand. */
 int operand_autobound(struct parser *parser, struct node *node);
 
+/* Sets test->regex, for the field test->id. */
+int pattern_parse(struct parser *parser, struct field_test *test, const char *pattern);
 /* C's syntax, without a sign. */
 bool number_parse(const char *text, uint64_t max, uint64_t *number);
 /* A name or an index. */

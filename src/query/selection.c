@@ -260,3 +260,13 @@ uint32_t selection_default_states(const struct selection_flags *flags)
 {
 	return flags->queried || !flags->default_states ? STATES_DEFAULT : flags->default_states;
 }
+
+uint32_t protos_of_tables(uint32_t tables)
+{
+	uint32_t protos = 0;
+
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		if (tables & BIT(table))
+			protos |= table_info[table].protos;
+	return protos;
+}

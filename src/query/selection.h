@@ -19,3 +19,4 @@ void selection_put_states(struct buf *out);
 
 /* The tables that hold sockets of a family, as bits. */
 uint32_t tables_of_family(int family);
+uint32_t protos_of_tables(uint32_t tables);

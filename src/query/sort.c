@@ -14,7 +14,8 @@ struct sort {
 	struct sink *next;
 	struct order order;
 	uint64_t top, arrivals;
-	/* With `top`: a heap of separate allocations, whose root is the row that would come last. */
+	/* With `top`: a heap of separate allocations, whose root is the row that would come last.
+	 */
 	VEC(const struct row *) rows;
 	struct arena arena; /* without it */
 };
@@ -35,7 +36,8 @@ static size_t kept_size(const struct row *row)
 	       (row->peer ? sizeof(struct row) + parts_size(row->peer) : 0);
 }
 
-/* MD5 keys stay in, since the copy goes nowhere but to the format, which may be told to show them. */
+/* MD5 keys stay in, since the copy goes nowhere but to the format, which may be told to show them.
+ */
 static char *copy_row(struct row *copy, const struct row *row, char *room)
 {
 	*copy = *row;
@@ -129,32 +131,17 @@ static void drop_rows(struct sort *sort)
 	sort->rows.len = 0;
 }
 
-/* Sorted rows lie scattered in memory. */
-static void prefetch_row(const struct row *row)
-{
-	enum {
-		CACHE_LINE = 64,
-		LINES = 5
-	};
-
-	for (size_t line = 0; line < LINES; line++)
-		__builtin_prefetch((const char *)row + line * CACHE_LINE);
-}
-
 int sorted_flush(const struct order *order, uint64_t top, const struct row **rows, size_t count,
 		 struct sink *next, int64_t time, struct error *err)
 {
-	enum {
-		LOOKAHEAD = 6
-	};
 	int result = 0;
 
 	order_sort(order, rows, count);
 	if (top && top < count)
 		count = (size_t)top;
 	for (size_t i = 0; i < count && !result; i++) {
-		if (i + LOOKAHEAD < count)
-			prefetch_row(rows[i + LOOKAHEAD]);
+		if (i + ROWS_AHEAD < count)
+			row_prefetch(rows[i + ROWS_AHEAD]);
 		result = next->add(next, rows[i], err);
 	}
 	return result < 0 ? result : next->flush(next, time, err);
@@ -165,10 +152,11 @@ static int sort_flush(struct sink *sink, int64_t time, struct error *err)
 	struct sort *sort = CONTAINER_OF(sink, struct sort, sink);
 
 	if (sort->top && sort->rows.len)
-		qsort(sort->rows.items, sort->rows.len, sizeof(*sort->rows.items), compare_arrivals);
+		qsort(sort->rows.items, sort->rows.len, sizeof(*sort->rows.items),
+		      compare_arrivals);
 
-	int result =
-		sorted_flush(&sort->order, 0, sort->rows.items, sort->rows.len, sort->next, time, err);
+	int result = sorted_flush(&sort->order, 0, sort->rows.items, sort->rows.len, sort->next,
+				  time, err);
 
 	drop_rows(sort);
 	return result;

@@ -16,28 +16,27 @@ static uint64_t digest_of(const struct changes *changes, const struct row *row)
 			value = VALUE_ABSENT;
 		digest = value_hash(digest, field->type, value);
 	}
-	return digest;
+	return digest | 1;
 }
 
 enum event changes_judge(struct changes *changes, const struct tracker *tracker,
-			 const struct tracked *entry)
+			 const struct tracked *entry, bool followed)
 {
-	if (entry->sighting == SIGHTING_MISSED || !(entry->selected || entry->was_selected))
+	if (entry->sighting == SIGHTING_MISSED)
 		return EVENT_NONE;
-	if (entry->sighting == SIGHTING_CLOSED)
-		return entry->row.event;
-	if (!entry->selected)
-		return EVENT_CHANGED;
 	while (changes->digests.len <= entry->id)
 		*VEC_PUSH(&changes->digests) = 0;
 
-	uint64_t before = changes->digests.items[entry->id];
-	uint64_t digest = digest_of(changes, &entry->row);
+	uint64_t *digest = &changes->digests.items[entry->id];
+	uint64_t before = *digest;
 
-	changes->digests.items[entry->id] = digest;
-	if (tracker->sample == 1 || entry->row.event == EVENT_OPENED)
+	*digest =
+		followed && entry->sighting == SIGHTING_SEEN ? digest_of(changes, &entry->row) : 0;
+	if (!followed && !before)
+		return EVENT_NONE;
+	if (tracker->sample == 1 || entry->row.event != EVENT_NONE)
 		return entry->row.event;
-	return entry->was_selected && digest == before ? EVENT_NONE : EVENT_CHANGED;
+	return *digest == before ? EVENT_NONE : EVENT_CHANGED;
 }
 
 void changes_free(struct changes *changes)

@@ -224,6 +224,18 @@ static void bytecode_passes_every_match_and_its_peer(void **state)
 	}
 }
 
+static bool line_matches(struct buf *line, const struct row *row)
+{
+	struct query query;
+
+	must_parse(&query, row->host, buf_cstr(line));
+
+	bool matches = filter_matches(query.filter, row);
+
+	query_free(&query);
+	return matches;
+}
+
 static void a_long_list_matches_what_its_tests_match(void **state)
 {
 	struct host host = FIXTURE_HOST;
@@ -233,7 +245,6 @@ static void a_long_list_matches_what_its_tests_match(void **state)
 	for (int round = 0; round < rounds; round++) {
 		struct fake_socket ends[2];
 		AUTO_BUF list = { 0 };
-		struct query query;
 		bool any = false;
 
 		fake_connection(ends, &host, &seed);
@@ -242,22 +253,65 @@ static void a_long_list_matches_what_its_tests_match(void **state)
 			AUTO_BUF test = { 0 };
 
 			put_random_filter(&test, &seed, 0, true);
-			must_parse(&query, &host, buf_cstr(&test));
 
-			bool matches = filter_matches(query.filter, &ends[0].row);
+			bool matches = line_matches(&test, &ends[0].row);
 
-			query_free(&query);
 			if (strchr(test.data, '!') || strstr(test.data, "not") ||
 			    strstr(test.data, "unix") || (matches && (any || round % 2)))
 				continue;
 			any |= matches;
 			buf_printf(&list, "%s%s", count++ ? " or " : "", test.data);
 		}
-		must_parse(&query, &host, buf_cstr(&list));
-		if (filter_matches(query.filter, &ends[0].row) != any)
+		if (line_matches(&list, &ends[0].row) != any)
 			fail_msg("%s should give %d", list.data, any);
 		matched += any;
-		query_free(&query);
+	}
+	assert_in_range(matched, rounds / 4, rounds / 2);
+}
+
+/* Appends "( a and b )" or a longer group, and judges its tests one at a time. */
+static bool put_random_group(struct buf *out, uint64_t *seed, const struct row *row, int size)
+{
+	bool all = true;
+
+	for (int count = 0; count < size;) {
+		AUTO_BUF test = { 0 };
+
+		put_random_filter(&test, seed, 0, true);
+		if (strpbrk(buf_cstr(&test), "!h") || strstr(test.data, "not") ||
+		    strstr(test.data, "unix") || strstr(test.data, "dev"))
+			continue;
+		all &= line_matches(&test, row);
+		buf_printf(out, "%s %s", count++ ? " and" : "(", test.data);
+	}
+	buf_puts(out, " )");
+	return all;
+}
+
+static void a_list_of_pairs_matches_what_its_pairs_match(void **state)
+{
+	struct host host = FIXTURE_HOST;
+	uint64_t seed = 3;
+	int rounds = 1500, matched = 0;
+
+	for (int round = 0; round < rounds; round++) {
+		struct fake_socket ends[2];
+		AUTO_BUF list = { 0 };
+		bool any = false;
+
+		fake_connection(ends, &host, &seed);
+		for (int count = 0; count < 30;) {
+			AUTO_BUF group = { 0 };
+			bool matches = put_random_group(&group, &seed, &ends[0].row, 2 + count % 2);
+
+			if (matches && (any || round % 2))
+				continue;
+			any |= matches;
+			buf_printf(&list, "%s%s", count++ ? " or " : "", buf_cstr(&group));
+		}
+		if (line_matches(&list, &ends[0].row) != any)
+			fail_msg("%s should give %d", list.data, any);
+		matched += any;
 	}
 	assert_in_range(matched, rounds / 4, rounds / 2);
 }
@@ -300,6 +354,25 @@ static void limits_are_refusals(void **state)
 	expect_refusal("process ~ a", "+", 40, "expands");
 	expect_refusal("process ~ ", "(", 100, "nests");
 	expect_refusal("process ~ (a*)*\\1", "", 0, "back-reference");
+	expect_refusal("process ~ (\\b.?\\B.?){50}", "", 0, "repeat an anchor");
+	expect_refusal("process ~ ", "\\b.?", 50, "anchors");
+	expect_refusal("process ~ ^(a?){20,}", "", 0, "two ways");
+	expect_refusal("process ~ ^", "(a?|b?)", 30, "two ways");
+	expect_refusal("process ~ \\d+", "", 0, "[0-9]");
+}
+
+static void usual_patterns_are_within_the_limits(void **state)
+{
+	static const char *const lines[] = {
+		"process ~ ^a$|^b$|^c$|^d$|^e$|^master$",
+		"process ~ (^|/)(a$|b$|c$|d$|master$)",
+		"process ~ \\bworker\\b.*?$",
+		"process ~ ^(\\w+\\s?){1,20}(.*)?$",
+		"src ~ ^([0-9]{1,3}\\.){3}[0-9]+$",
+		"process ~ [^$^][]$^a-z]*",
+	};
+
+	expect_matches(lines, ARRAY_LEN(lines), true);
 }
 
 int main(void)
@@ -311,8 +384,10 @@ int main(void)
 		cmocka_unit_test(quantities_come_in_base_units),
 		cmocka_unit_test(bytecode_passes_every_match_and_its_peer),
 		cmocka_unit_test(a_long_list_matches_what_its_tests_match),
+		cmocka_unit_test(a_list_of_pairs_matches_what_its_pairs_match),
 		cmocka_unit_test(a_mixed_filter_still_reaches_the_kernel),
 		cmocka_unit_test(limits_are_refusals),
+		cmocka_unit_test(usual_patterns_are_within_the_limits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
