@@ -103,6 +103,12 @@ void put_socket(struct buf *out, const struct view *view, const struct tracked *
 	}
 }
 
+struct value value_of_amount(enum type type, double amount)
+{
+	return type_is_real(type) ? value_of_real(amount)
+				  : value_of_u64((uint64_t)MIN(amount, (double)INT64_MAX));
+}
+
 void put_local_time(struct buf *out, int64_t wall, const char *format)
 {
 	time_t seconds = (time_t)(wall / USEC_PER_SEC);

@@ -92,7 +92,7 @@ static void draw_plot(struct view *view, struct pen pen, int height, const struc
 	pen_write(&pen, STYLE_BOLD, buf_str(text));
 	text->len = 0;
 	buf_puts(text, "max ");
-	value_put_text(text, type, value_of_u64((uint64_t)peak), false);
+	value_put_text(text, type, value_of_amount(type, peak), false);
 	if (peak > 0 && (int)text->len < pen_room(&pen))
 		pen_fit(&pen, INK_DIM, buf_str(text), pen_room(&pen), FIT_RIGHT);
 	pen_newline(&pen);

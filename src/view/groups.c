@@ -172,7 +172,7 @@ static struct value total_value(struct view *view, const struct column *column,
 
 	if (column->total == TOTAL_RTT && total <= 0)
 		return VALUE_ABSENT;
-	return type_is_real(column->type) ? value_of_real(total) : value_of_u64((uint64_t)total);
+	return value_of_amount(column->type, total);
 }
 
 static struct value severity_value(struct view *view, const struct column *column,

@@ -173,9 +173,8 @@ static void draw_meter(struct view *view, struct pen *pen, const struct meter *m
 {
 	double rate = MAX(trend_at(&meter->trend, 0), 0);
 	/* A tenth is all the precision that counting events over a few seconds gives. */
-	double tenths = (double)(uint64_t)(rate * 10 + 0.5) / 10;
-	struct value value =
-		type_is_real(meter->type) ? value_of_real(tenths) : value_of_u64((uint64_t)rate);
+	double tenths = (double)value_of_amount(TYPE_NUMBER, rate * 10 + 0.5).u / 10;
+	struct value value = value_of_amount(meter->type, tenths);
 	enum ink ink = meter->trouble ? INK_SLOW : INK_ACCENT;
 	struct buf *text = &view->scratch;
 

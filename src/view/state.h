@@ -275,6 +275,8 @@ void put_endpoint(struct buf *out, const struct view *view, const struct tracked
 		  enum end end);
 /* "curl 127.0.0.1:47520 → 127.0.0.1:8080" */
 void put_socket(struct buf *out, const struct view *view, const struct tracked *entry);
+/* A sum or a plotted point as a value. A recording can hold rates too large to be whole. */
+struct value value_of_amount(enum type type, double amount);
 /* By a format of strftime(). */
 void put_local_time(struct buf *out, int64_t wall, const char *format);
 /* Whole seconds, minutes or hours. */

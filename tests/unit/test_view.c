@@ -626,7 +626,7 @@ static void names_keep_their_columns_and_stay_text(void **state)
 		assert_int_equal(at, column ? column : at);
 		column = at;
 	}
-	expect(world, "a\\x1b[2Jb", ":2001");
+	expect(world, "a\\x1b[2Jb", ":2002");
 	expect_none(world, reversing + 1);
 	world->grid.ascii = true;
 	for (const char *at = screen(world); *at; at++)
