@@ -26,6 +26,7 @@ def test_abbreviations_of_ss_win(sockq, sockets, short, full):
     (["--top", "0"], "too small"),
     (["--format", "xml"], '"xml" is none of'),
     (["--at", "+1s"], "--at needs --replay"),
+    (["-s", "--count"], "-s alone has none"),
     (["--dry-run"], "--dry-run needs -K"),
     (["--why", "--count"], "cannot be combined"),
     (["--bpf-maps", "--bpf-map-id=1"], "cannot be combined"),

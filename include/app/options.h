@@ -74,3 +74,10 @@ static inline bool options_repeat(const struct options *options)
 {
 	return options->watch || options->samples || options->duration || options->changes;
 }
+
+/* Whether a table, a family or a filter is given. Only then does a listing follow -s, as in ss. */
+static inline bool options_select(const struct options *options)
+{
+	return options->selection.any_table || options->selection.any_family ||
+	       options->words.len || options->filter_file;
+}

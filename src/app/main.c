@@ -63,13 +63,6 @@ static struct mode choose_mode(const struct options *options, const struct conso
 	return (struct mode){ mode_list, { listing_defaults(options), PACE_ONCE, 0 } };
 }
 
-/* As in ss, -s is followed by a listing only if something was selected by name. */
-static bool lists_after_summary(const struct options *options)
-{
-	return options->selection.any_table || options->selection.any_family ||
-	       options->words.len || options->filter_file;
-}
-
 static int run_session(const struct options *options, struct console *console, struct error *err)
 {
 	struct mode mode = choose_mode(options, console);
@@ -78,7 +71,7 @@ static int run_session(const struct options *options, struct console *console, s
 
 	if (!result && options->summary)
 		result = mode_summary(&session, err);
-	if (!result && (!options->summary || lists_after_summary(options)))
+	if (!result && (!options->summary || options_select(options)))
 		result = mode.run(&session, err);
 	session_close(&session);
 	return result;

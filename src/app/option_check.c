@@ -154,6 +154,9 @@ int options_check(const struct options *options, struct error *err)
 		if (rule->needs_one_of && !(made & rule->needs_one_of))
 			return refuse_alone(rule, err);
 	}
+	if (options->summary && made & SHAPING && !options_select(options))
+		return error_usage(err, "%s shapes a listing, and -s alone has none",
+				   rules[__builtin_ctz(made & SHAPING)].name);
 	if (options->why && options->record && !options->watch)
 		return error_usage(err, "record first, then use --why --replay");
 	return 0;
