@@ -105,14 +105,28 @@ static void sweep(struct fd_refresh *refresh, struct fd_table *table, int direct
 	}
 }
 
+static int64_t count_by_listing(const struct fd_table *table)
+{
+	char path[PATH_MAX];
+	id_list fds = { 0 };
+	int result = proc_list_ids(task_path(path, table->pid, table->read_through, "fd"), &fds);
+
+	free(fds.items);
+	return result < 0 ? result : (int64_t)fds.len;
+}
+
 /* Tells of a descriptor that was closed while its socket lives on elsewhere. */
 static void compare_counts(const struct fd_refresh *refresh, struct fd_table *table)
 {
+	bool is_cheap = refresh->scanner->kind == PROC_COUNTED;
 	bool before = table->miscounted;
-	int64_t count =
-		refresh->scanner->kind == PROC_COUNTED ? fd_table_count(table) : table->open;
+	int64_t since = refresh->now - (before ? table->scanned_at : table->counted_at);
 
-	table->miscounted = count != table->open;
+	if (!is_cheap && since < RESCAN_PAUSE)
+		return;
+	table->counted_at = refresh->now;
+	table->miscounted =
+		(is_cheap ? fd_table_count(table) : count_by_listing(table)) != table->open;
 	/* A busy process differs by chance, so it must do so twice, and is not read too often. */
 	table->needs_scan |=
 		before && table->miscounted && refresh->now - table->scanned_at >= RESCAN_PAUSE;

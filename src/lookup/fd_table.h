@@ -26,7 +26,7 @@ struct fd_table {
 
 	/* To keep it current; see fd_refresh.h */
 	int64_t cpu_time; /* of the process at the last look, in nanoseconds; -1 if unknown */
-	int64_t scanned_at, swept_at;
+	int64_t scanned_at, swept_at, counted_at;
 	uint32_t cursor;     /* the next slot that the sweep rereads */
 	uint32_t unverified; /* slots that it has yet to reread since the process last ran */
 	bool ran;	     /* since the look before */

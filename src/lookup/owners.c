@@ -106,7 +106,7 @@ static int scan_marked(struct owners *owners, const struct fd_refresh *refresh, 
 		if (!table->needs_scan)
 			continue;
 		table->needs_scan = table->miscounted = false;
-		table->scanned_at = table->swept_at = refresh->now;
+		table->scanned_at = table->swept_at = table->counted_at = refresh->now;
 		table->unverified = 0;
 	}
 	return result;
