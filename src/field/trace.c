@@ -8,10 +8,11 @@
 
 static const char *const reset_sides[] = { "local", "peer", NULL };
 
-/* Of a sock that has the part. */
 static uint8_t event_byte(const struct sock *sock, size_t offset)
 {
-	return (uint8_t)sock_part(sock, PART_TRACE).ptr[offset];
+	struct str event = sock_part(sock, PART_TRACE);
+
+	return event.ptr ? (uint8_t)event.ptr[offset] : 0;
 }
 
 #define EVENT_BYTE(sock, member) event_byte(sock, offsetof(struct trace_event, member))

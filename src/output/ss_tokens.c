@@ -169,7 +169,7 @@ static void put_sockopts(const struct ss_line *line)
 	if (!sock_attr(sock, INET_DIAG_SOCKOPT).len)
 		return;
 	buf_puts(line->out, line->show->oneline ? " inet-sockopt: (" : "\n\tinet-sockopt: (");
-	for (uint8_t i = 0; i < ARRAY_LEN(names); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		const struct place flag = { .part = PART_ATTRS,
 					    .attr = INET_DIAG_SOCKOPT,
 					    .offset = i / 8,

@@ -118,7 +118,7 @@ static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 	if (!(known.has & VITALS_BYTES))
 		known = entry->past.vitals;
 	/* An abort wipes the counters. */
-	if (!(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
+	if (!info.ptr || !(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
 	    final.bytes_received < known.bytes_received)
 		return;
 	if (sock_part(last, PART_TCP_INFO).len != info.len) {
