@@ -15,17 +15,14 @@ enum {
 const char *text(struct words *words, const char *format, ...)
 {
 	va_list args;
+	AUTO_FREE char *whole = NULL;
 
 	va_start(args, format);
-	size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+	int len = vasprintf(&whole, format, args);
 	va_end(args);
-
-	char *result = arena_alloc(words->arena, size);
-
-	va_start(args, format);
-	vsnprintf(result, size, format, args);
-	va_end(args);
-	return result;
+	if (len < 0)
+		mem_exhausted();
+	return arena_dup(words->arena, whole, (size_t)len);
 }
 
 static const char *keep(struct words *words, struct buf *buf)
@@ -178,12 +175,16 @@ const char *entry_blocked_sending(const struct tracked *entry)
 void say_doing(struct words *words, const struct tracked *entry)
 {
 	const struct holder *holder = entry_holder(entry);
-	const char *doing =
-		holder ? host_ask(entry->row.host, FACT_PROCESS_DOING, 0, holder->pid) : NULL;
 
-	if (doing)
-		SUMMARY(words, " %s is %s.", name_of(words, entry), escaped(words, str_of(doing)));
-	cite_text(words, "owner_doing", doing);
+	if (!holder)
+		return;
+
+	const char *activity = host_ask(entry->row.host, FACT_PROCESS_ACTIVITY, 0, holder->pid);
+
+	if (activity)
+		SUMMARY(words, " %s is %s.", name_of(words, entry),
+			escaped(words, str_of(activity)));
+	cite_field(words, F_owner_doing, entry);
 }
 
 static void cite_value(struct words *words, const char *name, enum type type, struct value value)
