@@ -16,7 +16,7 @@ from support import require, wait_until
 from support.program import NOBODY
 
 WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-sys_admin,-perfmon"]
-MANY = 8000  # in each of two processes: enough for threads, and for the BPF iterator
+MANY = 8000  # in each of a few processes: enough for threads, and for the BPF iterator
 
 # Runs the lines that the test sends, and answers each.
 OBEY = """
@@ -78,7 +78,7 @@ def hoarders(holder):
     if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < MANY + 100:
         pytest.skip("the limit on descriptors is too low")
     return lambda **options: [holder("hoard", setup=HOARD + "kept += [open('/dev/null') "
-                                     "for _ in range(1000)]", **options) for _ in range(2)]
+                                     "for _ in range(1000)]", **options) for _ in range(4)]
 
 
 @pytest.fixture
