@@ -9,7 +9,7 @@ import struct
 import zlib
 
 PREAMBLE = struct.Struct("<8sHcB8s8xI")
-HEADER = struct.Struct("<8sQqqIIIH2xI")
+HEADER = struct.Struct("<8sQqqIIIHBBI")
 TCP, LISTEN, INET_DIAG_INFO = 5, 10, 2
 
 Frame = collections.namedtuple("Frame", "offset number wall since_key payload")
@@ -45,11 +45,13 @@ def _signed(number):
 def frames(data):
     """The frames of an undamaged recording, unpacked."""
     zstd = ctypes.CDLL("libzstd.so.1")
-    magic, version, _, _, marker, crc = PREAMBLE.unpack_from(data)
+    magic, version, order, content, marker, crc = PREAMBLE.unpack_from(data)
     assert (magic, version, crc) == (b"\x89SOCKQ\r\n", 1, zlib.crc32(data[:28]))
     at = PREAMBLE.size
     while at < len(data):
-        mark, number, _, wall, packed, size, since_key, kind, crc = HEADER.unpack_from(data, at)
+        mark, number, _, wall, packed, size, since_key, kind, *again, crc = \
+            HEADER.unpack_from(data, at)
+        assert again == [version, content + 128 * (order == b"B")]
         assert (mark, kind, crc) == (marker, 0, zlib.crc32(data[at:at + 48]))
         payload = ctypes.create_string_buffer(size)
         assert size == zstd.ZSTD_decompress(payload, ctypes.c_size_t(size),

@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 
 from support import wait_until
-from test_recording import path, short_connections  # noqa: F401
+from test_recording import short_connections  # noqa: F401
 
 
 @pytest.fixture

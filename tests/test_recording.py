@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import socket
+import stat
 import struct
 import subprocess
 import zlib
@@ -48,8 +49,9 @@ def wait_samples(sockq, path, more=3):
 
 
 @pytest.fixture
-def short_connections(sockq, sockets, path):
+def short_connections(sockq, sockets, tmp_path):
     """A recording in which 64 connections of 16 KiB each come and go between two samples."""
+    path = tmp_path / "short.sockq"
     listener = sockets.listen(8080)
     recorder = start_recording(sockq, path, "-t")
     recorder.process.send_signal(signal.SIGSTOP)
@@ -163,6 +165,41 @@ def test_a_filter_keeps_peers_and_listeners_but_no_strangers(sockq, sockets, pat
     assert rows == [["8080", "0"], ["8080", "40000"], ["40000", "8080"]]
 
 
+def test_a_socket_that_matches_late_keeps_its_age(sockq, sockets, path):
+    listener = sockets.listen(8080)
+    old = sockets.connect(listener, 40000)[0]
+    recorder = start_recording(sockq, path, "-t", "recv_q > 0")
+    young = sockets.connect(listener, 40001)[0]
+    wait_samples(sockq, path, 5)
+    for client in old, young:
+        client.sendall(b"x")
+    wait_samples(sockq, path, 5)
+    recorder.stop()
+    rows = sockq("--replay", path, "--changes", "-t", "--format=jsonl", "-Cdport,event,age",
+                 "sport = :8080").lines
+    changes = {row["dport"]: row for row in map(json.loads, rows)}
+    assert [changes[port]["event"] for port in (40000, 40001)] == ["changed", "changed"]
+    assert changes[40000]["age"] is None and changes[40001]["age"] > 0
+    excerpt = path.with_name("excerpt")
+    sockq("--replay", path, "--at=-0s", "--record", excerpt)
+    show = "-Ht", "--format=csv", "-Ctime,age", "dport = :40001"
+    last = sockq("--replay", path, "-W", *show).lines[-1]
+    for recording in path, excerpt:
+        assert sockq("--replay", recording, *show).lines == [last]
+
+
+def test_a_jump_among_many_sockets_finds_the_verdict(sockq, scenario, sockets, path):
+    """So many, so close together, that only some of the samples before it are judged."""
+    scenario("stopped-reader")
+    for _ in range(900):
+        sockets.listen(0)
+    sockq("--record", path, "-t", "-I10ms", "--duration=3s")
+    show = "-tj", "-Ctime,cookie,verdict,tx_rate"
+    played = sockq("--replay", path, "-W", *show).lines[-1]
+    assert "reader-stopped" in played
+    assert json.loads(sockq("--replay", path, *show).stdout) == json.loads(played)
+
+
 def test_a_table_that_was_not_recorded_is_not_passed_off_as_empty(sockq, sockets, path):
     sockq("--record", path, "-c1", "-t")
     assert "without udp" in sockq("--replay", path, "-ua").stderr
@@ -202,6 +239,36 @@ def test_a_file_is_private_and_replaced_only_by_force(sockq, netns, path):
     for output in "--record", "--report":
         assert "being replayed" in sockq("--replay", path, output, path, "--force", status=1).stderr
     assert path.read_bytes() == before
+
+
+def test_force_spares_a_file_that_is_being_recorded(sockq, sockets, path):
+    sockets.listen(8080)
+    recorder = start_recording(sockq, path, "-t", "--max-size=16KiB")
+    first = path.stat().st_ino
+    for _ in "before", "after":
+        assert "another sockq" in sockq("--record", path, "--force", status=1).stderr
+        wait_until(lambda: path.stat().st_ino != first, "old samples to give way")
+    recorder.stop()
+    assert sample_times(sockq, path)[1] == ""
+
+
+def test_a_block_device_is_no_file(sockq, netns, real_root, path):
+    os.mknod(path, stat.S_IFBLK | 0o600, os.makedev(0, 0))
+    assert "block device" in sockq("--record", path, "--force", status=1).stderr
+
+
+def test_a_copy_that_a_crash_left_is_cleared_away(sockq, netns, path):
+    path.with_name(path.name + ".sockq-copy").write_text("half")
+    sockq("--record", path, "-c1", "--max-size=1M")
+    assert os.listdir(path.parent) == [path.name]
+
+
+def test_a_named_pipe(sockq, sockets, path):
+    sockets.listen(8080)
+    os.mkfifo(path)
+    recorder = sockq.start("--record", path, "-c2", "-I10ms")
+    assert len(sample_times(sockq, path)[0]) == 2
+    recorder.wait()
 
 
 def test_a_link_is_not_followed_to_make_a_file(sockq, netns, path, tmp_path):
@@ -326,11 +393,22 @@ def test_cuts_and_flips_are_reported(sockq, path, piped):
     whole = sockq("--replay", VERSION_1, *show).lines
     for at in starts[3] + 1, starts[3] + 51, starts[4] - 1:
         flipped = data[:at] + bytes([data[at] ^ 16]) + data[at + 1:]
-        for damaged in data[:at], flipped:
-            result = replay_bytes(sockq, path, damaged, *show, piped=piped)
+        for damaged, status in (data[:at], 0), (flipped, 1):
+            result = replay_bytes(sockq, path, damaged, *show, piped=piped, status=status)
             assert result.lines == whole[:3] and "damaged" in result.stderr
-            result = replay_bytes(sockq, path, damaged, "-a", *show[1:], piped=piped)
+            result = replay_bytes(sockq, path, damaged, "-a", *show[1:], piped=piped, status=status)
             assert json.loads(result.stdout) == json.loads(whole[2]) and "damaged" in result.stderr
+        replay_bytes(sockq, path, flipped, "-q", ":1", piped=piped, status=1)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_samples_outlive_the_preamble(sockq, path, piped):
+    data = VERSION_1.read_bytes()
+    show = ["-Wa", "--json", "-C", "time,cookie,recv_q,process"]
+    whole = sockq("--replay", VERSION_1, *show).lines
+    for damaged in bytes(32) + data[32:], data[32:], b"Welcome to web1\r\n" * 9000 + data:
+        result = replay_bytes(sockq, path, damaged, *show, piped=piped)
+        assert result.lines == whole and "start of" in result.stderr
 
 
 @pytest.mark.parametrize("piped", [False, True])
@@ -346,7 +424,7 @@ def test_what_cannot_be_played_is_refused_with_the_reason(sockq, path, piped):
             (b"", "empty"), (b"State\n" * 9, "not a sockq recording"), (data[:20], "cut off"),
             (data[:100], "no whole sample"), (preamble_with(8, b"\2"), "version 2.*newer sockq"),
             (preamble_with(10, b"x"), "byte order"), (preamble_with(11, b"\7"), "newer sockq"),
-            (data[:15] + b"\0\0\0" + data[18:], "header is damaged"),
+            (data[:15] + b"\0\0\0" + data[18:60], "header is damaged"),
             (data[:32] + huge + struct.pack("<I", zlib.crc32(huge)) + data[84:], "none of its")):
         assert re.search(reason, replay_bytes(sockq, path, content, piped=piped, status=1).stderr)
 

@@ -68,10 +68,20 @@ def test_a_time_that_comes_twice_needs_a_date(replay):
     assert "needs a date" in replay([0, 3600, 100000], "15:02:11", status=1)
 
 
+def test_the_hour_that_comes_twice_when_summer_time_ends(replay):
+    """START is at 15:02:11 summer time.  Clocks go back at 16:00, or have just done so."""
+    ends_later, has_ended = "WIN0SUM,M10.1.0,J2/16", "WIN0SUM,M10.1.0,J2/15"
+    for day in "", "2027-01-02 ":
+        assert replay([0, 60, 120], day + "15:03:11", zone=ends_later) == 60
+        assert replay([0, 60, 120], day + "14:03:11", zone=has_ended) == 60
+        assert "needs a zone" in replay([0, 60, 4000], day + "15:03:11", 1, zone=ends_later)
+    assert replay([0, 60, 3660], "15:03:11+00:00", zone=ends_later) == 3660
+
+
 def test_version_1_still_plays(sockq):
     """The lines are those that the version that made the file printed.  Neither may change."""
     columns = "-Cproto,state,sport,dport,recv_q,send_q,process,bytes_acked,rtt,last_data_sent,user"
-    played = sockq("--replay", VERSION_1, "-Wtuxa", "--format=csv", columns + ",time").stdout
+    played = sockq("--replay", VERSION_1, "-Wtuxa", "--format=csv", columns + ",time,age").stdout
     assert played == (CASES / "version-1.csv").read_text()
     findings = json.loads(sockq("--replay", VERSION_1, "--why", "--json").stdout)
     assert [finding["verdict"] for finding in findings] == ["reader-stopped"]

@@ -21,7 +21,6 @@ enum need {
 	NEED_PEERS = 1 << 13, /* the other end and the listener, selected or not */
 	NEED_VERDICT = 1 << 14,
 	NEED_CLOSES = 1 << 15, /* close events between samples */
-	NEED_AGE = 1 << 18,    /* every earlier sample that a recording has */
 	/* A filter tests what only netlink can answer, so /proc text will not do. */
 	NEED_NETLINK = 1 << 16,
 	/* A filter holds a test that only the kernel's bytecode can answer: autobound on inet. */

@@ -9,6 +9,7 @@ enum {
 	PREAMBLE_SIZE = 32,
 	FRAME_HEADER_SIZE = 52,
 	MARKER_SIZE = 8,
+	RECOVERY_SPAN = 16 << 20, /* within which a frame is sought, if the preamble is damaged */
 
 	PAYLOAD_MAX = 256 << 20, /* of one frame, packed or not */
 	CHAIN_MAX = 1024,	 /* samples from one key frame to the next */
@@ -32,6 +33,12 @@ struct preamble preamble_new(enum content content);
 void preamble_put(struct buf *out, const struct preamble *preamble);
 /* bytes may be too few. The error reads well after the file's name. */
 int preamble_parse(struct preamble *preamble, struct str bytes, struct error *err);
+
+/* As opposed to missing, or sound but not for this sockq. */
+bool preamble_is_damaged(struct str bytes);
+/* Makes it up from the first frame header among the bytes, which it returns. NULL if there is none.
+ */
+const char *preamble_recover(struct preamble *preamble, struct str bytes);
 
 struct frame {
 	struct mark mark;

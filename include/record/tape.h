@@ -12,6 +12,7 @@ struct tape {
 	struct buf memory; /* from offset `start` on */
 	uint64_t start, end;
 	struct frame first, last; /* whole samples; their numbers are 0 while there is none */
+	bool recovered;		  /* the preamble was damaged */
 	int read_error;		  /* the latest errno: what cannot be read counts as damaged */
 };
 

@@ -1,9 +1,8 @@
 #include "app/modes.h"
+
 #include <inttypes.h>
 
-// EV
-int events_run(struct session *session, struct sink *sink, struct error *err);
-
+#include "app/events.h"
 #include "base/scale.h"
 #include "recorder.h"
 #include "replay.h"

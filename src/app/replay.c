@@ -11,6 +11,8 @@ enum {
 	SAMPLES_FOR_RATES = 2,
 	SAMPLES_FOR_VERDICTS = 6,
 	SECONDS_FOR_VERDICTS = 12,
+	/* Where they are large and close together, so many are picked from those seconds. */
+	PICKS_FOR_VERDICTS = 18,
 	/* Where samples are small, verdicts get a longer past: this many bytes of key frames. */
 	WORK_FOR_VERDICTS = 4 << 20,
 	WORK_OF_A_SAMPLE = 2 << 10,
@@ -23,6 +25,15 @@ static struct playback *playback_of(struct source *source)
 	return CONTAINER_OF(source, struct playback, source);
 }
 
+/* Decoding a sample costs little next to tracking and judging it. */
+static void skip_ahead(struct playback *playback)
+{
+	for (uint64_t i = 1; i < playback->stride; i++)
+		if (player_mark(playback->player).number + SAMPLES_FOR_VERDICTS > playback->last ||
+		    !player_step(playback->player, playback->last))
+			return;
+}
+
 static int playback_advance(struct source *source, struct moment *time, struct error *err)
 {
 	struct playback *playback = playback_of(source);
@@ -30,6 +41,8 @@ static int playback_advance(struct source *source, struct moment *time, struct e
 	if (!playback->placed && (player_mark(playback->player).number >= playback->last ||
 				  !player_step(playback->player, playback->last)))
 		return 0;
+	if (!playback->placed)
+		skip_ahead(playback);
 	playback->placed = false;
 	*time = player_mark(playback->player).time;
 	source->lost = player_about(playback->player)->lost;
@@ -85,6 +98,7 @@ void playback_lead_up_to(struct playback *playback, uint64_t number, uint32_t ne
 	struct mark target = frame.mark;
 	uint64_t from = earlier_by(target.number, needs & NEED_PAST ? SAMPLES_FOR_RATES : 0);
 
+	playback->stride = 1;
 	if (needs & NEED_VERDICT) {
 		int64_t since = target.time.mono - SECONDS_FOR_VERDICTS * USEC_PER_SEC;
 		struct frame key =
@@ -93,6 +107,8 @@ void playback_lead_up_to(struct playback *playback, uint64_t number, uint32_t ne
 
 		from = MIN(earlier_by(target.number, MAX(affordable, SAMPLES_FOR_VERDICTS)),
 			   tape_find(tape, AXIS_MONO, since).mark.number);
+		playback->stride += (target.number - MIN(from + 1, target.number)) /
+				    MAX(affordable, PICKS_FOR_VERDICTS);
 	}
 	playback->last = target.number;
 	playback->placed = player_seek(playback->player, from);
@@ -130,11 +146,9 @@ static void start(struct replay *replay)
 
 	replay->started = true;
 	note_missing_tables(replay);
-	if (!wants_one_sample(replay))
-		return;
-	playback_lead_up_to(playback, replay->at.number ? replay->at.number : UINT64_MAX, needs);
-	if (needs & NEED_AGE)
-		playback->placed = player_seek(playback->player, 0);
+	if (wants_one_sample(replay))
+		playback_lead_up_to(playback, replay->at.number ? replay->at.number : UINT64_MAX,
+				    needs);
 }
 
 static int replay_advance(struct source *source, struct moment *time, struct error *err)

@@ -11,7 +11,8 @@ struct playback {
 	struct tape *tape;
 	struct player *player;
 	uint64_t last;
-	bool placed; /* the player is at the sample that comes next */
+	uint64_t stride; /* well before the last, only every so many samples are yielded */
+	bool placed;	 /* the player is at the sample that comes next */
 };
 
 /* Its source has no `free`. */

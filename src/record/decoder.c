@@ -104,6 +104,15 @@ static bool add_changed(struct decoding *decoding)
 	return delta_apply(record->msg, &decoding->sections[SECTION_CHANGES]);
 }
 
+static int64_t read_birth(struct reader *ages, int64_t now)
+{
+	uint64_t age = reader_has_more(ages) ? read_number(ages) : AGE_UNSAID;
+
+	if (age < AGE_KNOWN)
+		return age == AGE_OLD ? -1 : 0;
+	return now > 0 && age - AGE_KNOWN < (uint64_t)now ? now - (int64_t)(age - AGE_KNOWN) : -1;
+}
+
 static bool add_new(struct decoding *decoding)
 {
 	struct decoder *decoder = decoding->decoder;
@@ -133,6 +142,7 @@ static bool add_new(struct decoding *decoding)
 	}
 	*record = decoding->blank;
 	record->msg = msg;
+	record->born = read_birth(&decoding->sections[SECTION_AGES], record->time.mono);
 	return delta_apply(msg, &decoding->sections[SECTION_ARRIVALS]);
 }
 

@@ -10,6 +10,7 @@ struct record {
 	struct nlmsghdr *msg; /* read it through record_message() */
 	const struct holder *holders;
 	struct moment time;
+	int64_t born; /* as in struct batch */
 	uint32_t holder_count;
 	uint32_t netns;
 	uint32_t ticks;	       /* by which the message's clocks are behind */

@@ -227,9 +227,16 @@ static void put_owners(struct encoder *encoder, const struct sock *sock, uint32_
 		witness_study_process(&encoder->witness, holders.items[i].pid);
 }
 
-static void put_new(struct encoder *encoder, const struct sock *sock)
+static uint64_t age_of(const struct tracked *entry)
 {
-	payload_add_new(&encoder->payload, sock);
+	if (entry->past.age >= 0)
+		return AGE_KNOWN + (uint64_t)entry->past.age;
+	return entry->row.event == EVENT_OPENED ? AGE_UNSAID : AGE_OLD;
+}
+
+static void put_new(struct encoder *encoder, const struct sock *sock, uint64_t age)
+{
+	payload_add_new(&encoder->payload, sock, age);
 	witness_study_socket(&encoder->witness, sock);
 }
 
@@ -245,7 +252,7 @@ static void put_entry(struct encoder *encoder, const struct tracked *entry)
 	payload_set_time(payload,
 			 (struct moment){ time.wall + entry->seen_at - time.mono, entry->seen_at });
 	if (!follows || note->change == CHANGE_WHOLE) {
-		put_new(encoder, sock);
+		put_new(encoder, sock, age_of(entry));
 		note->owners = 0;
 	} else if (note->change == CHANGE_DELTA) {
 		payload_add_changed(payload, note->position, encoder->deltas.data + note->operand,
@@ -281,7 +288,7 @@ static void put_event(struct encoder *encoder, const struct heard *heard)
 	}
 	payload_set_missed(&encoder->payload, false);
 	payload_set_time(&encoder->payload, heard->time);
-	put_new(encoder, &heard->sock);
+	put_new(encoder, &heard->sock, AGE_UNSAID);
 
 	/* A trace event carries its own owner, and a close event has none. */
 	struct str trace = sock_part(&heard->sock, PART_TRACE);

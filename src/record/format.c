@@ -3,9 +3,13 @@
 #include <endian.h>
 #include <sys/random.h>
 
+#include "model/batch.h"
+#include "model/host.h"
+#include "model/trace.h"
 #include "record/squeeze.h"
 
 #define MAGIC "\x89SOCKQ\r\n"
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 #define OWN_BYTE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? 'l' : 'B')
 /* About 9,000 years: sums and differences of times cannot overflow. */
 #define TIME_MAX (INT64_C(1) << 58)
@@ -23,12 +27,16 @@ struct stored_frame {
 	char marker[MARKER_SIZE];
 	uint64_t number, mono, wall;
 	uint32_t packed_size, raw_size, since_key;
-	uint16_t kind, reserved;
+	uint16_t kind;
+	uint8_t version, traits; /* repeated from the preamble, in case that is lost */
 	uint32_t crc;
 } __attribute__((packed));
 
 _Static_assert(sizeof(struct stored_preamble) == PREAMBLE_SIZE, "the format is permanent");
 _Static_assert(sizeof(struct stored_frame) == FRAME_HEADER_SIZE, "the format is permanent");
+_Static_assert(TABLE_MPTCP == 11 && PROTO_MPTCP == 15 && ORIGIN_TRACE == 3 && TRACE_ACK == 4 &&
+		       FACT_PROCESS_ACTIVITY == 27 && offsetof(struct trace_event, segments) == 120,
+	       "recordings store these numbers, so new ones go last");
 
 /* The CRC-32 of all but the last four bytes, in the order in which those store it. */
 static uint32_t seal_of(const void *header, size_t size)
@@ -67,6 +75,36 @@ void preamble_put(struct buf *out, const struct preamble *preamble)
 	memcpy(stored.marker, preamble->marker, MARKER_SIZE);
 	stored.crc = seal_of(&stored, sizeof(stored));
 	buf_put(out, &stored, sizeof(stored));
+}
+
+static uint8_t traits_of(enum content content)
+{
+	return (uint8_t)(content | (BYTE_ORDER == LITTLE_ENDIAN ? 0 : 128));
+}
+
+bool preamble_is_damaged(struct str bytes)
+{
+	return bytes.len >= PREAMBLE_SIZE &&
+	       load_u32(bytes.ptr + offsetof(struct stored_preamble, crc)) !=
+		       seal_of(bytes.ptr, PREAMBLE_SIZE);
+}
+
+const char *preamble_recover(struct preamble *preamble, struct str bytes)
+{
+	const char *end = bytes.ptr + bytes.len;
+	struct stored_frame stored;
+
+	for (const char *at = bytes.ptr + MIN(bytes.len, sizeof(stored));
+	     (at = memmem(at, (size_t)(end - at), ZSTD_MAGIC, strlen(ZSTD_MAGIC))); at++) {
+		memcpy(&stored, at - sizeof(stored), sizeof(stored));
+		preamble->content = stored.traits & 1 ? CONTENT_TRACE : CONTENT_SAMPLES;
+		memcpy(preamble->marker, stored.marker, MARKER_SIZE);
+		if (stored.version == RECORDING_VERSION &&
+		    stored.traits == traits_of(preamble->content) &&
+		    stored.crc == seal_of(&stored, sizeof(stored)))
+			return at - sizeof(stored);
+	}
+	return NULL;
 }
 
 int preamble_parse(struct preamble *preamble, struct str bytes, struct error *err)
@@ -108,6 +146,8 @@ void frame_put(struct buf *out, const struct preamble *preamble, const struct fr
 		.wall = htole64((uint64_t)frame->mark.time.wall),
 		.raw_size = htole32((uint32_t)payload.len),
 		.since_key = htole32(frame->since_key),
+		.version = RECORDING_VERSION,
+		.traits = traits_of(preamble->content),
 	};
 
 	buf_fill(out, 0, sizeof(stored));

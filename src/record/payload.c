@@ -112,7 +112,7 @@ static const struct nlmsghdr *put_shape(struct payload *payload, const struct so
 	return NULL;
 }
 
-void payload_add_new(struct payload *payload, const struct sock *sock)
+void payload_add_new(struct payload *payload, const struct sock *sock, uint64_t age)
 {
 	struct payload_state *state = &payload->state;
 	uint32_t kind = (uint32_t)sock->origin << 8 | sock->table;
@@ -127,6 +127,7 @@ void payload_add_new(struct payload *payload, const struct sock *sock)
 	delta_put(&payload->scratch, put_shape(payload, sock), sock->msg);
 	delta_scatter(&payload->sections[SECTION_ARRIVALS], payload->scratch.data,
 		      sock->msg->nlmsg_len);
+	put_number(&payload->sections[SECTION_AGES], age);
 	extend_run(payload, STEP_NEW);
 	state->memory += sock->msg->nlmsg_len;
 }

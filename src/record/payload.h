@@ -41,8 +41,8 @@ void payload_set_tick(struct payload *payload, uint32_t tick);
 /* Each adds a record. position is the socket's in the sample before. */
 void payload_add_idle(struct payload *payload, uint32_t position);
 void payload_add_changed(struct payload *payload, uint32_t position, const char *delta, size_t len);
-/* The message must stay where it is until payload_end(). */
-void payload_add_new(struct payload *payload, const struct sock *sock);
+/* The message must stay where it is until payload_end(). age is as SECTION_AGES holds it. */
+void payload_add_new(struct payload *payload, const struct sock *sock, uint64_t age);
 
 /* Of the record that was added last. */
 void payload_put_owners(struct payload *payload, struct holders holders);

@@ -26,11 +26,11 @@ struct player {
 	bool inodes_indexed, missed_indexed;
 };
 
-static void report_damage(struct player *player, uint64_t offset)
+static void report_damage(struct player *player, enum notice_level level, uint64_t offset)
 {
 	int code = player->tape->read_error;
 
-	notify(player->notifier, NOTICE_WARNING,
+	notify(player->notifier, level,
 	       "%s is damaged at byte %" PRIu64 "%s%s; the samples that depend on that part are "
 	       "left out",
 	       player->name, offset, code ? ": " : "", code ? strerror(code) : "");
@@ -42,8 +42,13 @@ void player_check_ends(struct player *player)
 	uint64_t end = tape->last.mark.number ? frame_end(&tape->last) : tape->start;
 	struct frame frame;
 
+	if (tape->recovered)
+		notify(player->notifier, NOTICE_WARNING,
+		       "the start of %s is damaged; it is played from the first sample that was "
+		       "found",
+		       player->name);
 	if (tape_next_frame(tape, tape->start, &frame) && frame.offset != tape->start)
-		report_damage(player, tape->start);
+		report_damage(player, NOTICE_WARNING, tape->start);
 	while (tape_next_frame(tape, end, &frame) && frame.offset == end)
 		end = frame_end(&frame);
 	if (end < tape->end)
@@ -92,7 +97,7 @@ bool player_step(struct player *player, uint64_t limit)
 
 		if (!reported &&
 		    (frame.offset != expected || (frame.is_sample && !loaded && !beyond))) {
-			report_damage(player, expected);
+			report_damage(player, NOTICE_LOSS, expected);
 			reported = true;
 		}
 		if (beyond)
@@ -163,6 +168,7 @@ static struct batch batch_of_record(const struct record *record)
 {
 	return (struct batch){
 		.time = record->time,
+		.born = record->born,
 		.netns = record->netns,
 		.table = record->table,
 		.origin = record->origin,
@@ -172,8 +178,8 @@ static struct batch batch_of_record(const struct record *record)
 static bool belongs_in(const struct batch *batch, const struct record *record)
 {
 	return batch->time.mono == record->time.mono && batch->time.wall == record->time.wall &&
-	       batch->netns == record->netns && batch->table == record->table &&
-	       batch->origin == record->origin;
+	       batch->born == record->born && batch->netns == record->netns &&
+	       batch->table == record->table && batch->origin == record->origin;
 }
 
 static bool is_known_kind(const struct record *record)

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 
 enum {
-	READ_SIZE = 64 << 10
+	READ_SIZE = 64 << 10,
+	RECOVERY_SEC = 5,
 };
 
 static ssize_t read_some(int fd, char *bytes, size_t len)
@@ -33,6 +34,38 @@ int recording_receive(struct recording *recording, struct error *err)
 	return 0;
 }
 
+/* Seeks a frame behind a damaged preamble, or behind what a remote shell printed first. */
+static bool recover(struct recording *recording, struct str head)
+{
+	struct pollfd input = { .fd = recording->fd, .events = POLLIN };
+	int64_t deadline = clock_mono() + RECOVERY_SEC * USEC_PER_SEC;
+	struct preamble preamble;
+	const char *frame = NULL;
+	AUTO_BUF bytes = { 0 };
+
+	buf_put_str(&bytes, head);
+	while (!frame && bytes.len < RECOVERY_SPAN) {
+		size_t searched = bytes.len - MIN(bytes.len, 2 * FRAME_HEADER_SIZE);
+		int64_t left = (deadline - clock_mono()) / USEC_PER_MSEC;
+		ssize_t got = left > 0 && poll(&input, 1, (int)left) > 0
+				      ? read(input.fd, buf_reserve(&bytes, READ_SIZE), READ_SIZE)
+				      : 0;
+
+		if (got <= 0)
+			return false;
+		bytes.len += (size_t)got;
+		frame = preamble_recover(
+			&preamble, (struct str){ bytes.data + searched, bytes.len - searched });
+	}
+	if (!frame)
+		return false;
+	tape_open_memory(&recording->tape, &preamble);
+	recording->tape.recovered = true;
+	tape_append(&recording->tape,
+		    (struct str){ frame, (size_t)(bytes.data + bytes.len - frame) }, HISTORY_BYTES);
+	return true;
+}
+
 static int open_pipe(struct recording *recording, struct error *err)
 {
 	struct preamble preamble;
@@ -45,11 +78,14 @@ static int open_pipe(struct recording *recording, struct error *err)
 		if ((got = read_some(recording->fd, head + len, sizeof(head) - len)) < 0)
 			return error_set(err, errno, "cannot read it");
 
-	int result = preamble_parse(&preamble, (struct str){ head, len }, err);
+	struct str bytes = { head, len };
+	int result = preamble_parse(&preamble, bytes, err);
 
-	if (result)
+	if (!result)
+		tape_open_memory(&recording->tape, &preamble);
+	else if (!preamble_is_damaged(bytes) || !recover(recording, bytes))
 		return result;
-	tape_open_memory(&recording->tape, &preamble);
+	result = 0;
 	recording->arriving = true;
 	while (!result && recording->arriving && !recording->tape.last.mark.number)
 		result = recording_receive(recording, err);

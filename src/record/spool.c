@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -14,6 +15,8 @@
  */
 #define FULL_SIZE(max_size) ((max_size) / 3 * 2)
 #define KEPT_SIZE(max_size) ((max_size) / 3)
+/* One name, so that the next run can clear away a copy that a crash left. */
+#define COPY_NAME "%s.sockq-copy"
 
 static bool is_regular(int fd)
 {
@@ -22,11 +25,24 @@ static bool is_regular(int fd)
 	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/* Two runs that wrote one file would ruin each other's. */
+static int claim(int fd, const char *path, struct error *err)
+{
+	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return error_invalid(err, "another sockq is writing %s", path);
+	return 0;
+}
+
 int private_file_create(const char *path, bool force, struct error *err)
 {
 	struct stat status;
-	bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	bool exists = stat(path, &status) == 0;
+	bool special = exists && !S_ISREG(status.st_mode);
 	int flags = special ? O_WRONLY : O_RDWR | O_CREAT | (force ? 0 : O_EXCL);
+
+	if (exists && S_ISBLK(status.st_mode))
+		return error_invalid(err, "%s is a block device; name a file", path);
+
 	int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0600);
 
 	if (fd < 0 && errno == EEXIST) {
@@ -35,13 +51,14 @@ int private_file_create(const char *path, bool force, struct error *err)
 	}
 	if (fd < 0)
 		return error_set(err, errno, "cannot create %s", path);
-	if (special || !force || (fchmod(fd, 0600) == 0 && ftruncate(fd, 0) == 0))
-		return fd;
 
-	int result = error_set(err, errno, "cannot make %s private and empty", path);
+	int result = special ? 0 : claim(fd, path, err);
 
-	close(fd);
-	return result;
+	if (!result && !special && force && (fchmod(fd, 0600) < 0 || ftruncate(fd, 0) < 0))
+		result = error_set(err, errno, "cannot make %s private and empty", path);
+	if (result)
+		close(fd);
+	return result ? result : fd;
 }
 
 void private_file_remove(const char *path)
@@ -60,6 +77,14 @@ static int check_destination(const struct spool *spool, struct error *err)
 	if (spool->max_size && !spool->path)
 		return error_usage(err, "--max-size needs --record with a regular file");
 	return 0;
+}
+
+static void remove_stale_copy(const struct spool *spool)
+{
+	AUTO_BUF name = { 0 };
+
+	buf_printf(&name, COPY_NAME, spool->path);
+	private_file_remove(buf_cstr(&name));
 }
 
 int spool_open(struct spool *spool, const char *name, const struct preamble *preamble,
@@ -82,6 +107,8 @@ int spool_open(struct spool *spool, const char *name, const struct preamble *pre
 
 	if (result)
 		spool_close(spool, err);
+	else if (spool->path)
+		remove_stale_copy(spool);
 	return result;
 }
 
@@ -90,17 +117,21 @@ uint64_t spool_chain_bytes(const struct spool *spool)
 	return spool->max_size ? KEPT_SIZE(spool->max_size) / 8 : UINT64_MAX;
 }
 
-static int replace_with_tail(struct spool *spool, struct tape *tape, uint64_t offset)
+static int replace_with_tail(struct spool *spool, struct tape *tape, uint64_t offset,
+			     struct error *err)
 {
 	AUTO_BUF name = { 0 };
 
-	buf_printf(&name, "%s.XXXXXX", spool->path);
+	buf_printf(&name, COPY_NAME, spool->path);
 
-	int fd = mkostemp(buf_cstr(&name), O_CLOEXEC);
+	int fd = open(buf_cstr(&name), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	int result = fd < 0 ? -errno : tape_copy(tape, offset, fd);
 
-	if (!result && (fdatasync(fd) < 0 || rename(name.data, spool->path) < 0))
+	if (!result &&
+	    (fdatasync(fd) < 0 || claim(fd, name.data, err) || rename(name.data, spool->path) < 0))
 		result = -errno;
+	if (result)
+		error_set(err, -result, "cannot write %s", name.data);
 	if (result && fd >= 0)
 		unlink(name.data);
 	fd_cleanup(result ? &fd : &spool->fd);
@@ -130,8 +161,8 @@ static int make_room(struct spool *spool, struct str frame, struct error *err)
 
 	if (!result && !tape_next_key(&tape, spool->size - kept + PREAMBLE_SIZE, &key))
 		result = error_invalid(err, "another program has changed it");
-	if (!result && (result = replace_with_tail(spool, &tape, key.offset)))
-		error_set(err, -result, "cannot write a copy beside it");
+	if (!result)
+		result = replace_with_tail(spool, &tape, key.offset, err);
 	return result ? error_prefix(err, result, "cannot drop the oldest samples of %s",
 				     spool->name)
 		      : 0;

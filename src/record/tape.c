@@ -130,6 +130,20 @@ static bool find_first(struct tape *tape)
 	return true;
 }
 
+static bool recover(struct tape *tape)
+{
+	AUTO_BUF scratch = { 0 };
+
+	tape->start = 0;
+
+	struct str bytes = tape_read(tape, 0, (size_t)MIN(tape->end, RECOVERY_SPAN), &scratch);
+	const char *frame = bytes.ptr ? preamble_recover(&tape->preamble, bytes) : NULL;
+
+	tape->recovered = frame;
+	tape->start = frame ? (uint64_t)(frame - bytes.ptr) : 0;
+	return frame;
+}
+
 int tape_open_file(struct tape *tape, int fd, struct error *err)
 {
 	AUTO_BUF scratch = { 0 };
@@ -148,6 +162,8 @@ int tape_open_file(struct tape *tape, int fd, struct error *err)
 	int result = preamble_parse(&tape->preamble, head, err);
 
 	tape->start = PREAMBLE_SIZE;
+	if (preamble_is_damaged(head) && recover(tape))
+		result = 0;
 	if (!result && find_first(tape))
 		tape->last = bisect(tape, tape->first, AXIS_NUMBER, INT64_MAX);
 	return result;
@@ -193,6 +209,9 @@ void tape_append(struct tape *tape, struct str bytes, size_t limit)
 
 	if (tape->memory.len + bytes.len > limit)
 		drop_oldest(tape, MIN(keep - MIN(keep, bytes.len), tape->memory.len));
+	/* Untouched room costs nothing, while growing by copies would hold it all twice. */
+	if (tape->memory.len > COPY_SIZE && tape->memory.len < limit)
+		buf_reserve(&tape->memory, limit - tape->memory.len);
 	buf_put_str(&tape->memory, bytes);
 	tape->end += bytes.len;
 	if (!tape->last.mark.number && !find_first(tape))

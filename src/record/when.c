@@ -85,6 +85,7 @@ static bool parse_unix(struct when *when, const char *at)
 	if (digits < UNIX_DIGITS_MIN || digits > UNIX_DIGITS_MAX)
 		return false;
 	when->kind = WHEN_DATED;
+	when->zoned = true;
 	when->time = strtoll(at, NULL, 10) * USEC_PER_SEC;
 	return !*skip_blanks(read_fraction(when, at + digits));
 }
@@ -134,6 +135,33 @@ static int64_t on_day(const struct when *when, int64_t wall, int days)
 	return seconds_of(&date, when) * USEC_PER_SEC + when->time % USEC_PER_SEC;
 }
 
+static long zone_at(int64_t wall)
+{
+	time_t seconds = (time_t)(wall / USEC_PER_SEC);
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	return local.tm_gmtoff;
+}
+
+/* Where summer time ends, clocks show one time twice. The other instant; or else the same. */
+static int64_t twin_of(const struct when *when, int64_t wall)
+{
+	const int64_t reach = 3 * 3600 * USEC_PER_SEC;
+	long zone = zone_at(wall);
+	long other = zone_at(wall - reach) != zone ? zone_at(wall - reach) : zone_at(wall + reach);
+	int64_t twin = wall + (zone - other) * USEC_PER_SEC;
+
+	return !when->zoned && zone_at(twin) == other ? twin : wall;
+}
+
+static int64_t first_twin_since(const struct when *when, int64_t wall, int64_t since)
+{
+	int64_t twin = twin_of(when, wall);
+
+	return MIN(wall, twin) + when->width > since ? MIN(wall, twin) : MAX(wall, twin);
+}
+
 /* The monotonic time for an offset, and the wall clock otherwise. */
 static int64_t place_of(const struct when *when, struct mark first, struct mark last)
 {
@@ -142,11 +170,13 @@ static int64_t place_of(const struct when *when, struct mark first, struct mark 
 	if (when->kind == WHEN_FROM_END)
 		return last.time.mono - when->time;
 	if (when->kind == WHEN_DATED)
-		return when->time;
+		return first_twin_since(when, when->time, first.time.wall);
 
-	int64_t today = on_day(when, first.time.wall, 0);
+	int64_t today = first_twin_since(when, on_day(when, first.time.wall, 0), first.time.wall);
 
-	return today + when->width > first.time.wall ? today : on_day(when, first.time.wall, 1);
+	if (today + when->width > first.time.wall)
+		return today;
+	return first_twin_since(when, on_day(when, first.time.wall, 1), first.time.wall);
 }
 
 static enum axis axis_of(const struct when *when)
@@ -195,6 +225,9 @@ int when_find(const struct when *when, struct mark first, struct tape *tape, str
 		return refuse(when, "is outside", tape, err);
 	if (when->kind == WHEN_OF_DAY && on_day(when, place, 1) <= last.time.wall)
 		return refuse(when, "needs a date: it comes more than once in", tape, err);
+	if (axis == AXIS_WALL && twin_of(when, place) > place &&
+	    twin_of(when, place) <= last.time.wall)
+		return refuse(when, "needs a zone, such as +01:00: it comes twice in", tape, err);
 	*mark = tape_find(tape, axis, place + reach_of(when)).mark;
 	if (axis == AXIS_WALL)
 		return 0;

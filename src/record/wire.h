@@ -23,9 +23,17 @@ enum section {
 	SECTION_SHAPES,
 	SECTION_OWNERS,
 	SECTION_DESCRIPTORS,
+	SECTION_AGES,
 	SECTION_CHANGES = 32,
 	SECTION_ARRIVALS = 256,
 	SECTION_COUNT = SECTION_ARRIVALS + COLUMNS,
+};
+
+/* What SECTION_AGES holds for a new record. */
+enum {
+	AGE_UNSAID,
+	AGE_OLD,   /* it was there before this sample, for an unknown time */
+	AGE_KNOWN, /* plus the age */
 };
 
 /* A step is a number: its operand, then STEP_BITS bits of this. */

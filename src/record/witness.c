@@ -4,7 +4,8 @@
 
 static bool is_fleeting(enum fact fact)
 {
-	return fact == FACT_COUNTER || fact == FACT_PROCESS_DOING || fact == FACT_BLOCKED_IN;
+	return fact == FACT_COUNTER || fact == FACT_PROCESS_DOING ||
+	       fact == FACT_PROCESS_ACTIVITY || fact == FACT_BLOCKED_IN;
 }
 
 static bool same_answer(const char *a, const char *b)

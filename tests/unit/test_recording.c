@@ -417,7 +417,8 @@ static void a_flipped_or_lost_byte_is_reported_and_never_read_as_data(void **sta
 
 		file->data[at] ^= flip;
 		if (at < PREAMBLE_SIZE) {
-			assert_int_equal(count, -1);
+			assert_int_equal(count, 20);
+			assert_true(world->notices);
 			continue;
 		}
 		assert_in_range(count, before, 20);
