@@ -2,6 +2,7 @@
 #include "app/destroy.h"
 #include "app/modes.h"
 #include "field/endpoint.h"
+#include "query/row_copy.h"
 #include "source/destroy.h"
 
 enum {
@@ -25,24 +26,11 @@ struct closing {
 	size_t failures;
 };
 
-static struct row *keep_row(struct arena *arena, const struct row *row)
-{
-	struct row *kept = arena_dup(arena, row, sizeof(*row));
-
-	kept->sock.msg = arena_dup(arena, row->sock.msg, row->sock.msg->nlmsg_len);
-	kept->past = row->past ? arena_dup(arena, row->past, sizeof(*row->past)) : NULL;
-	kept->peer = NULL;
-	return kept;
-}
-
 static int add_target(struct sink *sink, const struct row *row, struct error *err)
 {
 	struct targets *targets = CONTAINER_OF(sink, struct targets, sink);
-	struct row *kept = keep_row(&targets->arena, row);
 
-	if (row->peer)
-		kept->peer = keep_row(&targets->arena, row->peer);
-	*VEC_PUSH(&targets->rows) = kept;
+	*VEC_PUSH(&targets->rows) = row_copy(row, arena_alloc(&targets->arena, row_copy_size(row)));
 	return 0;
 }
 

@@ -98,7 +98,8 @@ static int families_flush(struct sink *sink, int64_t time, struct error *err)
 			continue;
 		metric_put_family(families->out, buf_cstr(&family->name),
 				  family->counter ? "counter" : "gauge",
-				  family->id == F_count ? "Number of sockets" : fields[family->id]->help);
+				  family->id == F_count ? "Number of sockets"
+							: fields[family->id]->help);
 		buf_put_str(families->out, buf_str(&family->lines));
 		family->lines.len = 0;
 	}
@@ -251,6 +252,7 @@ struct sink *prometheus_new(const struct exposition *exposition, struct writer *
 	series[SERIES_STATES] = states_new(exposition, &writer->buf);
 	series[SERIES_LISTENERS] = listeners_new(exposition, &writer->buf);
 	if (groups.totals.count)
-		series[SERIES_GROUPS] = series_new("sockq_group_", &groups, FIELD_COUNT, &writer->buf);
+		series[SERIES_GROUPS] =
+			series_new("sockq_group_", &groups, FIELD_COUNT, &writer->buf);
 	return &prometheus->sink;
 }

@@ -1,5 +1,6 @@
 /* The sink behind --sort and --top. */
 #include "base/arena.h"
+#include "query/row_copy.h"
 #include "query/sinks.h"
 #include "sorted.h"
 
@@ -20,46 +21,15 @@ struct sort {
 	struct arena arena; /* without it */
 };
 
-static size_t message_size(const struct row *row)
-{
-	return roundup(row->sock.msg->nlmsg_len, 8);
-}
-
-static size_t parts_size(const struct row *row)
-{
-	return message_size(row) + (row->past ? sizeof(struct past) : 0);
-}
-
 static size_t kept_size(const struct row *row)
 {
-	return sizeof(struct kept) + parts_size(row) +
-	       (row->peer ? sizeof(struct row) + parts_size(row->peer) : 0);
-}
-
-/* MD5 keys stay in, since the copy goes nowhere but to the format, which may be told to show them.
- */
-static char *copy_row(struct row *copy, const struct row *row, char *room)
-{
-	*copy = *row;
-	copy->peer = NULL;
-	copy->sock.msg = memcpy(room, row->sock.msg, row->sock.msg->nlmsg_len);
-	if (row->past)
-		copy->past = memcpy(room + message_size(row), row->past, sizeof(struct past));
-	return room + parts_size(row);
+	return offsetof(struct kept, row) + row_copy_size(row);
 }
 
 static const struct row *keep(struct sort *sort, const struct row *row, struct kept *kept)
 {
-	char *room = copy_row(&kept->row, row, (char *)(kept + 1));
-
 	kept->arrival = sort->arrivals++;
-	if (row->peer) {
-		struct row *peer = (void *)room;
-
-		copy_row(peer, row->peer, (char *)(peer + 1));
-		kept->row.peer = peer;
-	}
-	return &kept->row;
+	return row_copy(row, &kept->row);
 }
 
 static struct kept *kept_of(const struct row *row)
