@@ -42,9 +42,7 @@ def test_service_names_are_those_of_ss(sockq, ss, sockets):
     assert ours == sorted(row[4] for row in ss("-Htul").rows)
 
 
-@pytest.mark.parametrize("tables, prefix", [
-    ("-tM", "t"), ("-uM", "u"),
-    pytest.param("-M", "u", marks=pytest.mark.xfail(reason="ss takes any protocol's; we, TCP's"))])
+@pytest.mark.parametrize("tables, prefix", [("-tM", "t"), ("-uM", "u"), ("-M", "u")])
 def test_mptcp_ports_are_named_like_the_table_before(sockq, sockets, mounts, tables, prefix):
     mounts.replace("/etc/services", "".join(f"u{n} {n}/udp\nt{n} {n}/tcp\n" for n in range(1, 21)))
     try:

@@ -6,7 +6,9 @@
 enum endpoint_names {
 	NAME_SERVICES = 1, /* without -n */
 	NAME_HOSTS = 2,	   /* -r */
-	NAME_MPTCP_AS_UDP = 4,
+	/* Whose service names MPTCP's ports take; with neither, those of any protocol. */
+	NAME_MPTCP_AS_TCP = 4,
+	NAME_MPTCP_AS_UDP = 8,
 };
 
 /* Ends with the separator that comes before the port: a colon, or a blank on unix sockets. */

@@ -86,7 +86,7 @@ static bool put_service(struct buf *out, const struct row *row, uint32_t port, u
 	uint32_t protocol = table_info[row->sock.table].ip_protocol;
 	const char *name;
 
-	if (protocol == IPPROTO_MPTCP)
+	if (protocol == IPPROTO_MPTCP && names & (NAME_MPTCP_AS_TCP | NAME_MPTCP_AS_UDP))
 		protocol = names & NAME_MPTCP_AS_UDP ? IPPROTO_UDP : IPPROTO_TCP;
 	if (protocol == IPPROTO_RAW)
 		name = host_ask(row->host, FACT_IP_PROTOCOL, 0, port);

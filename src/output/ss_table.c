@@ -187,7 +187,9 @@ struct sink *ss_table_new(const struct ss_table_setup *setup, struct writer *wri
 		.header_due = !show->no_header,
 	};
 	/* ss names the ports of MPTCP as it did those of the table before. */
-	if ((setup->selection.protos & (BIT(PROTO_UDP) | BIT(PROTO_TCP))) == BIT(PROTO_UDP))
+	if (setup->selection.protos & BIT(PROTO_TCP))
+		table->names |= NAME_MPTCP_AS_TCP;
+	else if (setup->selection.protos & BIT(PROTO_UDP))
 		table->names |= NAME_MPTCP_AS_UDP;
 	choose_columns(&table->grid, setup);
 	return &table->sink;
