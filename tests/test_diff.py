@@ -8,7 +8,7 @@ from datetime import datetime
 
 import pytest
 
-from support import wait_until
+from support import CASES, wait_until
 from test_recording import short_connections  # noqa: F401
 
 
@@ -83,6 +83,15 @@ def test_trouble_shows_against_a_healthy_run(sockq, scenario, record, trouble, e
                 for change in changes(sockq, normal, "-c3", "-I200ms") if change[4] == "rose"}
 
     wait_until(lambda: expected <= risen(), lambda: f"{expected} among {risen()}")
+
+
+@pytest.mark.parametrize("trouble, cause", [
+    ("slow-reader", ("client", "recv_q")), ("stopped-reader", ("client", "recv_q")),
+    ("loss", ("server", "retrans_rate")), ("path-queue", ("server", "rtt"))])
+def test_the_cause_ranks_above_its_effects(sockq, trouble, cause):
+    normal, bad = (CASES / "verdicts" / f"{name}.cubic.sockq" for name in ("healthy-bulk", trouble))
+    first = changes(sockq, normal, "--replay", bad)[0]
+    assert (first[0], first[3]) == cause
 
 
 def test_short_connections_count_once_with_their_bytes_and_their_owner(

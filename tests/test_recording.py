@@ -412,6 +412,14 @@ def test_samples_outlive_the_preamble(sockq, path, piped):
 
 
 @pytest.mark.parametrize("piped", [False, True])
+def test_a_recording_appended_to_another_is_pointed_out(sockq, netns, path, piped):
+    sockq("--record", path, "-c1")
+    first = VERSION_1.read_bytes()
+    result = replay_bytes(sockq, path, first + path.read_bytes(), piped=piped, status=1)
+    assert f"tail -c +{len(first) + 1} " in result.stderr
+
+
+@pytest.mark.parametrize("piped", [False, True])
 def test_what_cannot_be_played_is_refused_with_the_reason(sockq, path, piped):
     data = VERSION_1.read_bytes()
 

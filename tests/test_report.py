@@ -102,6 +102,27 @@ def test_a_live_run_of_a_healthy_transfer(report, scenario):
     assert any(label.endswith("Mbps") for label in page.plot("Throughput")["text"])
 
 
+def test_many_sockets_with_one_trouble_leave_room_for_another(report, sockets, holder):
+    def stalled(name, count):
+        listener = sockets.unix(f"\0{name}")
+        pairs = [sockets.connect(listener) for _ in range(count)]
+        for client, _ in pairs:
+            client.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                while True:
+                    client.send(bytes(65536))
+        holder(name, *(end for pair in pairs for end in pair))
+
+    def worst():
+        text = report("-I200ms", "-c12", "-x", "--top=4").text
+        return "2 stuck" in text and text.partition("Worst connections")[2]
+
+    stalled("crowd", 10)
+    stalled("loner", 1)
+    text = wait_until(worst)
+    assert "crowd" in text and "loner" in text
+
+
 def test_hostile_names_stay_text(report, sockets, holder):
     name, path = b"<script>\"'&\xff\x1b", b"\0</h3><img src=x onerror=a()>\n"
     listener = sockets.unix(path)

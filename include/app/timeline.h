@@ -51,6 +51,8 @@ struct mark timeline_start(struct timeline *timeline);
  */
 int timeline_show(struct timeline *timeline, struct sampler *sampler, uint64_t number,
 		  struct mark *shown, struct error *err);
+/* Frees what timeline_show() keeps for this sampler, whose tracker must have been cleared. */
+void timeline_release(struct timeline *timeline, const struct sampler *sampler);
 
 /* Writes all that is held as a new recording. -EEXIST if the path is taken. */
 int timeline_save(struct timeline *timeline, const char *path, struct error *err);

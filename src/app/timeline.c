@@ -47,16 +47,31 @@ int timeline_open(struct timeline **timeline, struct session *session, struct sa
 	return result;
 }
 
+static void showing_free(struct showing *showing)
+{
+	playback_free(&showing->playback);
+	free(showing);
+}
+
+void timeline_release(struct timeline *timeline, const struct sampler *sampler)
+{
+	for (size_t i = 0; i < timeline->showings.len; i++) {
+		if (timeline->showings.items[i]->sampler != sampler)
+			continue;
+		showing_free(timeline->showings.items[i]);
+		timeline->showings.items[i] = timeline->showings.items[--timeline->showings.len];
+		return;
+	}
+}
+
 void timeline_close(struct timeline *timeline)
 {
 	struct error err;
 
 	if (!timeline)
 		return;
-	for (size_t i = 0; i < timeline->showings.len; i++) {
-		playback_free(&timeline->showings.items[i]->playback);
-		free(timeline->showings.items[i]);
-	}
+	for (size_t i = 0; i < timeline->showings.len; i++)
+		showing_free(timeline->showings.items[i]);
 	free(timeline->showings.items);
 	if (recorder_close(&timeline->recorder, &err))
 		notify(&timeline->session->console->notifier, NOTICE_WARNING, "%s", err.text);

@@ -14,6 +14,7 @@ enum {
 	LANES_MAX = 24,
 	SHADES_MAX = 12,
 	LANE_TICKS = 8,
+	ALIKE_FIRST = 2,
 };
 
 struct page {
@@ -455,6 +456,34 @@ static void put_story_row(struct page *page, const struct story *story)
 	buf_puts(out, "</td></tr>\n");
 }
 
+/* Whether several worse ones have its verdict and its process. */
+static bool is_more_of_the_same(const struct league *league, size_t place)
+{
+	const struct story *story = league->stories[place];
+	size_t alike = 0;
+
+	for (size_t i = 0; i < place; i++)
+		alike += league->stories[i]->verdict == story->verdict &&
+			 str_equal(buf_str(&league->stories[i]->process), buf_str(&story->process));
+	return alike >= ALIKE_FIRST;
+}
+
+/* The many victims of one cause must not crowd out another cause. */
+static void put_story_rows(struct page *page, enum ranking_kind kind)
+{
+	const struct league *league = &page->highlights->leagues[kind];
+	size_t room = page->report->stories;
+
+	for (int repeats = 0; repeats <= 1; repeats++) {
+		for (size_t i = 0; i < league->count && room; i++) {
+			if ((kind == RANKING_WORST && is_more_of_the_same(league, i)) != repeats)
+				continue;
+			put_story_row(page, league->stories[i]);
+			room--;
+		}
+	}
+}
+
 static void put_league(struct page *page, enum ranking_kind kind, const char *heading)
 {
 	const struct league *league = &page->highlights->leagues[kind];
@@ -467,8 +496,7 @@ static void put_league(struct page *page, enum ranking_kind kind, const char *he
 		   "<th>%s</th><th class=\"n\">Sent and received</th>"
 		   "<th class=\"n\">Retransmits</th></tr>\n",
 		   heading, page->highlights->is_trace ? "" : "Verdict");
-	for (size_t i = 0; i < MIN(league->count, page->report->stories); i++)
-		put_story_row(page, league->stories[i]);
+	put_story_rows(page, kind);
 	buf_puts(page->out, "</table></div>\n");
 	for (size_t i = first; i < page->told.len; i++)
 		put_story(page, page->told.items[i], i);

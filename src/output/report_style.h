@@ -52,6 +52,6 @@ static const char report_style[] =
 	"text{fill:var(--soft);font-size:105px}.y{text-anchor:end}.x{text-anchor:middle}"
 	".grid{stroke:var(--rule);stroke-width:8}.axis{stroke:var(--soft);stroke-width:8}"
 	".line{fill:none;stroke:var(--tone);stroke-width:16;stroke-linecap:round;"
-	"stroke-linejoin:round}.line.c1{stroke-width:28;opacity:.85}.line.dashed{stroke-width:16;"
+	"stroke-linejoin:round}.line.c1{stroke-width:26;opacity:.7}.line.dashed{stroke-width:16;"
 	"stroke-dasharray:40 45}"
 	".range{fill:var(--tone);opacity:.22}.shade{fill:var(--tone);opacity:.1}";

@@ -26,6 +26,22 @@ struct player {
 	bool inodes_indexed, missed_indexed;
 };
 
+/* As after `>>` or cat. Its frames have another marker, and so look like damage. */
+static bool report_second_recording(struct player *player, uint64_t offset)
+{
+	struct str bytes = tape_read(player->tape, offset, PREAMBLE_SIZE, &player->packed);
+	struct preamble preamble;
+	struct error ignored;
+
+	if (!bytes.ptr || preamble_parse(&preamble, bytes, &ignored))
+		return false;
+	notify(player->notifier, NOTICE_LOSS,
+	       "%s goes on with another recording, which is left out; tail -c +%" PRIu64
+	       " gives it",
+	       player->name, offset + 1);
+	return true;
+}
+
 static void report_damage(struct player *player, enum notice_level level, uint64_t offset)
 {
 	int code = player->tape->read_error;
@@ -51,7 +67,7 @@ void player_check_ends(struct player *player)
 		report_damage(player, NOTICE_WARNING, tape->start);
 	while (tape_next_frame(tape, end, &frame) && frame.offset == end)
 		end = frame_end(&frame);
-	if (end < tape->end)
+	if (end < tape->end && !report_second_recording(player, end))
 		notify(player->notifier, NOTICE_WARNING,
 		       "%s is cut off or damaged: its last %" PRIu64 " bytes hold no whole sample",
 		       player->name, tape->end - end);

@@ -3,13 +3,16 @@
 /* A listener that came or went outranks any ratio. */
 #define SCORE_GONE 1000.0
 #define SCORE_CAME 500.0
+/* Of a fall: once all but a trickle has gone, the rest says no more. */
+#define DOUBLINGS_MAX 6.0
 /* One client among several says less than its service as a whole. */
 #define PART_WEIGHT 0.5
 
+/* A queue that waits for a process points at a cause; rates and round trips are mostly effects. */
 /* clang-format off */
 const struct measure_info measures[MEASURE_COUNT] = {
 	[MEASURE_LISTENERS]    = { "listeners",    TYPE_REAL,       0.1,   1.2, 3,   1.5 },
-	[MEASURE_ACCEPT_Q]     = { "accept_q",     TYPE_REAL,       1,     2,   4,   0.3 },
+	[MEASURE_ACCEPT_Q]     = { "accept_q",     TYPE_REAL,       1,     2,   5,   0.3 },
 	[MEASURE_CONNECTIONS]  = { "connections",  TYPE_REAL,       1,     1.5, 2,   1 },
 	[MEASURE_SYN_SENT]     = { "syn_sent",     TYPE_REAL,       0.5,   2,   4,   0.3 },
 	[MEASURE_SYN_RECV]     = { "syn_recv",     TYPE_REAL,       2,     2,   3,   0.3 },
@@ -17,11 +20,11 @@ const struct measure_info measures[MEASURE_COUNT] = {
 	[MEASURE_CLOSING]      = { "closing",      TYPE_REAL,       2,     2,   2,   0.3 },
 	[MEASURE_TIME_WAIT]    = { "time_wait",    TYPE_REAL,       20,    2,   1,   0.5 },
 	[MEASURE_OPENS]        = { "open_rate",    TYPE_EVENT_RATE, 2,     2,   2,   1 },
-	[MEASURE_RECV_Q]       = { "recv_q",       TYPE_BYTES,      8192,  3,   3,   0.3 },
+	[MEASURE_RECV_Q]       = { "recv_q",       TYPE_BYTES,      8192,  3,   5,   0.3 },
 	[MEASURE_SEND_Q]       = { "send_q",       TYPE_BYTES,      8192,  3,   2.5, 0.3 },
 	[MEASURE_TX_RATE]      = { "tx_rate",      TYPE_BYTE_RATE,  10000, 2,   1,   1.2 },
 	[MEASURE_RX_RATE]      = { "rx_rate",      TYPE_BYTE_RATE,  10000, 2,   1,   1.2 },
-	[MEASURE_RTT]          = { "rtt",          TYPE_USEC,       2000,  2,   3,   0.3 },
+	[MEASURE_RTT]          = { "rtt",          TYPE_USEC,       2000,  2,   2.5, 0.3 },
 	[MEASURE_RETRANS_RATE] = { "retrans_rate", TYPE_EVENT_RATE, 1,     2,   3,   0.3 },
 	[MEASURE_DROP_RATE]    = { "drop_rate",    TYPE_EVENT_RATE, 1,     2,   4,   0.3 },
 };
@@ -73,9 +76,10 @@ static double score_of(const struct measure_info *info, double normal, double no
 {
 	double ratio = (MAX(normal, now) + info->noise) / (MIN(normal, now) + info->noise);
 
-	return ratio < info->ratio
-		       ? 0
-		       : doublings(ratio) * info->weight * (now < normal ? info->fall : 1);
+	if (ratio < info->ratio)
+		return 0;
+	return info->weight * (now < normal ? MIN(doublings(ratio), DOUBLINGS_MAX) * info->fall
+					    : doublings(ratio));
 }
 
 /* Normal is what held for most of its period, and now is what holds at the end. */
