@@ -1,4 +1,7 @@
-"""A namespace with every kind of socket that the kernel can make, all at rest."""
+"""A namespace with every kind of socket that the kernel can make.
+
+They are at rest, except that the one in TIME-WAIT ends after a minute.
+"""
 
 import contextlib
 import ctypes
