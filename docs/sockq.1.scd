@@ -178,7 +178,8 @@ abbreviation that ss accepts keeps its meaning.
 *--replay* _FILE_
 	Read a recording instead of the kernel; *-* is standard input. Alone it
 	lists the last sample, and with *-W* it plays them all. Damage in a
-	recording gives a warning and leaves the exit status 0.
+	recording is reported and the rest is played; the exit status is 1 if samples
+	had to be left out.
 
 *--at* _TIME_
 	Choose the sample of a replay, by clock time, as *+90s* from the start or
@@ -277,14 +278,27 @@ uses anything ss lacks, _a_ *or* _b_ *and* _c_ needs brackets.
 *Tab*, *1* to *6*
 	Change view: sockets, problems, listeners, processes, peers, events.
 
-*Up*, *Down*, *j*, *k*, *g*, *G*, *PgUp*, *PgDn*; *Enter*
-	Move; open one socket, with both ends, plots and every field.
+*Up*, *Down*, *j*, *k*, *g*, *G*, *PgUp*, *PgDn*
+	Move.
 
-*/*; *s*, *<*, *>*; *S*; *C*; *n*
-	Filter; choose the sort column; reverse the sort; choose columns; show names.
+*Enter*; *Esc*; *o*
+	Open one socket, with both ends, plots and every field; go back; go to the
+	other end.
 
-*Space*; *Left*, *Right*; *+*, *-*
-	Pause; step through the history; change the interval.
+*/*; *s*, *<*, *>*; *S*
+	Filter; choose the sort column; reverse the sort.
+
+*C*; *n*; *p*
+	Choose columns; show names; hide or show the panes under the table.
+
+*Space*; *Left*, *Right*; *[*, *]*; *t*
+	Pause; step one sample; leap along the timeline; go to a time.
+
+*f*, *F*
+	Go to the next finding, or to the one before.
+
+*+*, *-*
+	Change the interval, or the speed of a replay.
 
 *K*; *w*
 	Close the socket, after a question; save the history as a recording.

@@ -10,14 +10,15 @@ import pathlib
 import subprocess
 import sys
 
-from . import listing, measure, sampling
+from . import churn, listing, measure, sampling
 from .load import SHAPES, Load
 from .report import Report
 
 DEFAULT = [listing.table, listing.query, listing.netns, sampling.live, sampling.record,
            sampling.closes, sampling.trace, listing.million]
 SUITES = {suite.__name__: suite for suite in
-          [*DEFAULT, listing.shapes, listing.modes, listing.growth, sampling.seek, sampling.soak]}
+          [*DEFAULT, listing.shapes, listing.modes, listing.growth, sampling.seek, sampling.soak,
+           churn.churn]}
 
 
 def parse_arguments() -> argparse.Namespace:
