@@ -232,7 +232,9 @@ def test_random_filters_agree_in_kernel_user_space_and_ss(sockq, ss, every_socke
     compare.require_known_version(ss)
 
     def listed(program, text):
-        return sorted((row[0], *row[4:6]) for row in program("-Htuan", text).rows)
+        # TIME-WAIT ends after a minute, which a slow run may outlast.
+        rows = program("-Htuan", "exclude", "time-wait", text).rows
+        return sorted((row[0], *row[4:6]) for row in rows)
 
     rng, sizes = random.Random(2), set()
     for hosts in [HOSTS] * 200 + [HOSTS + ZEROS] * 50:
