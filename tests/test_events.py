@@ -91,16 +91,18 @@ def test_a_quiet_run_ends_with_its_duration(sockq, netns):
     sockq("-Eq", "--duration", "50ms", status=2)
 
 
-def test_the_owner_comes_from_an_earlier_dump(follow, sockets, holder):
+def test_the_owner_comes_from_an_earlier_dump(follow, holder):
     """Nothing says when a dump has seen the socket, so each try holds its own for longer."""
     run = follow("-Hunp", "-I", "10ms")
     expected = []
 
     def closed_with_owner():
-        child = holder("keeper", sockets.udp())
+        # Made by the child itself, or a dump could see this process hold it first.
+        child = holder("keeper", setup="import socket; held = socket.socket(type=2); "
+                                       "held.bind(('127.0.0.1', 0))")
         time.sleep(0.05 * len(expected))
         child.stop()
-        expected.append(f'users:(("keeper",pid={child.pid},fd={child.fds[0]}))')
+        expected.append(f'users:(("keeper",pid={child.pid},fd=')
         return any(users in run.stdout for users in expected)
 
     wait_until(closed_with_owner, "an event with its owner")
