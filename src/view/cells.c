@@ -79,7 +79,7 @@ void put_process(struct buf *out, const struct tracked *entry, bool with_pid)
 void put_endpoint(struct buf *out, const struct view *view, const struct tracked *entry,
 		  enum end end)
 {
-	endpoint_put(out, &entry->row, end, view->names);
+	endpoint_put(out, &entry->row, end, view->names & ~(unsigned)NAME_SERVICES);
 }
 
 void put_socket(struct buf *out, const struct view *view, const struct tracked *entry)
@@ -169,6 +169,8 @@ static const char *brief_verdict(const struct line *line)
 	};
 	enum verdict verdict = line->problem->finding.verdict;
 
+	if (verdict == VERDICT_READER_STOPPED && !line->at_fault && line->group)
+		return "send blocked";
 	if (verdict == VERDICT_READER_STOPPED && !line->at_fault && line->entry)
 		return window_is_zero(line->entry) ? "zero window" : "blocked";
 	return briefs[verdict] ? briefs[verdict] : verdict_names[verdict];

@@ -1,15 +1,12 @@
 /* One socket: in brief under a table, and in full on a page of its own. */
 #include <ctype.h>
 
-#include "base/escape.h"
 #include "state.h"
 
 enum {
 	PREVIEW_LEAST_WIDTH = 72, /* of a path that runs across */
 	PLOT_LEAST_WIDTH = 24,
 	PLOT_GAP = 2,
-	NAME_WIDTH = 20,
-	VALUE_WIDTH = 17,
 };
 
 static void draw_title(struct view *view, struct pen *pen, const struct line *line)
@@ -205,67 +202,6 @@ void preview_draw(struct view *view, struct pen pen, const struct line *line)
 	draw_labelled(&pen, prose ? "$" : "next", STYLE_BOLD, finding->command, 1);
 }
 
-static void draw_cell(struct view *view, struct pen *pen, enum field_id id, struct value value,
-		      int width)
-{
-	view->scratch.len = 0;
-	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
-	pen_fit(pen, value.present ? INK_PLAIN : INK_DIM, buf_str(&view->scratch), width,
-		FIT_ADDRESS);
-	pen->x++;
-}
-
-static int widest_value(struct view *view, enum field_id id, struct value value)
-{
-	view->scratch.len = 0;
-	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
-	return (int)text_width(buf_str(&view->scratch));
-}
-
-static void draw_field(struct view *view, struct pen *pen, enum field_id id, struct value own,
-		       const struct row *peer)
-{
-	struct value other = peer ? field_get(id, peer) : VALUE_ABSENT;
-	int columns = peer ? 2 : 1;
-	int most = MAX((pen_room(pen) - NAME_WIDTH) / columns - 1, 4);
-	int widest = MAX(widest_value(view, id, own), widest_value(view, id, other));
-	int width = MIN(MAX(widest, VALUE_WIDTH - (pen_room(pen) < 100 ? 6 : 0)), most);
-
-	pen_fit(pen, INK_ACCENT, str_of(fields[id]->name), NAME_WIDTH - 1, FIT_LEFT);
-	pen->x++;
-	draw_cell(view, pen, id, own, width);
-	if (peer)
-		draw_cell(view, pen, id, other, width);
-	if (pen_room(pen) < 24) {
-		pen_newline(pen);
-		pen->x += 2;
-	}
-	pen_wrap(pen, INK_DIM, str_of(fields[id]->help), 4);
-}
-
-static void draw_fields(struct view *view, struct pen *pen, const struct tracked *entry)
-{
-	enum field_group group = GROUP_COUNT;
-
-	for (enum field_id id = 0; id < FIELD_COUNT; id++) {
-		if (id == F_count || (id == F_cmdline && !view->setup.secrets))
-			continue;
-
-		struct value value = field_get(id, &entry->row);
-
-		if (!value.present && !(entry->row.peer && field_get(id, entry->row.peer).present))
-			continue;
-		if (fields[id]->group != group) {
-			group = fields[id]->group;
-			view->scratch.len = 0;
-			buf_printf(&view->scratch, "%s%s", field_group_names[group],
-				   entry->row.peer ? ": this end, other end" : "");
-			rule_draw(pen, STYLE_BOLD, buf_str(&view->scratch));
-		}
-		draw_field(view, pen, id, value, entry->row.peer);
-	}
-}
-
 static void draw_page(struct view *view, struct pen *pen, const struct line *line, bool tall)
 {
 	draw_summary(view, pen, line, FAR_AWAY);
@@ -278,7 +214,7 @@ static void draw_page(struct view *view, struct pen *pen, const struct line *lin
 	path_draw(view, pen, line);
 	pen->y++;
 	draw_plots(view, pen, line->entry, MEASURE_COUNT, tall ? 6 : 4);
-	draw_fields(view, pen, line->entry);
+	field_sheet_draw(view, pen, line->entry);
 }
 
 void detail_draw(struct view *view, struct pen pen)

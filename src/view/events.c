@@ -1,4 +1,5 @@
 /* The events page, and the strip of the latest events under the other pages. */
+#include "base/escape.h"
 #include "state.h"
 
 uint64_t events_so_far(const struct view *view)
@@ -107,7 +108,10 @@ void events_strip_draw(struct view *view, struct pen pen)
 		view->scratch.len = 0;
 		clock_put_time_of_day(&view->scratch, note->time, 0);
 		pen_write(&pen, INK_DIM, buf_str(&view->scratch));
-		pen_printf(&pen, INK_PLAIN, " %s ", note->subject);
+		pen.x++;
+		pen_fit(&pen, INK_PLAIN, str_of(note->subject),
+			MIN((int)text_width(str_of(note->subject)), pen_room(&pen)), FIT_ADDRESS);
+		pen.x++;
 		pen_fit(&pen, note_style(note), str_of(note->text), pen_room(&pen), FIT_LEFT);
 		pen_newline(&pen);
 	}

@@ -1,5 +1,6 @@
 #include "view/grid.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <wchar.h>
@@ -181,6 +182,23 @@ static int port_width(struct str address)
 	return 0;
 }
 
+/*
+ * How many digits touch a cut at one end of the text. They must go too, since part of an octet or
+ * of a port would read as another. A longer run is neither.
+ */
+static size_t stump(struct str text, bool at_end, enum fit fit)
+{
+	size_t len = 0;
+
+	for (; len < text.len; len++) {
+		unsigned char next = (unsigned char)text.ptr[at_end ? text.len - 1 - len : len];
+
+		if (next > 0x7f || !(fit == FIT_ADDRESS ? isxdigit(next) : isdigit(next)))
+			break;
+	}
+	return len <= 5 ? len : 0;
+}
+
 static void write_cut(struct pen *pen, unsigned style, struct str text, int columns, int width,
 		      enum fit fit)
 {
@@ -192,10 +210,16 @@ static void write_cut(struct pen *pen, unsigned style, struct str text, int colu
 	if (fit == FIT_ADDRESS && port < width)
 		kept = width - port < 10 ? width : port + (width - port) / 2;
 	kept = MIN(kept, width - 1);
-	pen_write(pen, style, head(pen->grid, text, width - 1 - kept, &used));
+
+	struct str start = head(pen->grid, text, width - 1 - kept, &used);
+	struct str end = tail(pen->grid, text, columns, kept);
+	size_t broken = stump(end, false, fit);
+
+	start.len -= stump(start, true, fit);
+	pen_write(pen, style, start);
 	pen_repeat(pen, style, L'…', 1);
 	if (kept)
-		pen_write(pen, style, tail(pen->grid, text, columns, kept));
+		pen_write(pen, style, (struct str){ end.ptr + broken, end.len - broken });
 }
 
 void pen_fit(struct pen *pen, unsigned style, struct str text, int width, enum fit fit)

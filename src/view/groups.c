@@ -76,6 +76,15 @@ static void add_traffic(double *totals, const struct tracked *entry)
 	totals[TOTAL_RETRANS] += number_of(F_retrans_rate, entry);
 }
 
+/* Whether a socket's trouble lies with its group, which on the peers page is the other end. */
+static bool is_to_blame(const struct view *view, uint64_t key)
+{
+	bool at_fault;
+
+	scene_problem_of(scene_of(view), key, &at_fault);
+	return at_fault != (view->page == PAGE_PEERS);
+}
+
 static void join(struct view *view, uint64_t key, const struct tracked *first,
 		 const struct tracked *entry)
 {
@@ -90,7 +99,10 @@ static void join(struct view *view, uint64_t key, const struct tracked *first,
 
 	struct group *group = &view->groups.items[position];
 
-	if (severity > group->severity) {
+	/* Of equals, one that is the group's own fault says more. */
+	if (severity > group->severity ||
+	    (severity && severity == group->severity && !is_to_blame(view, group->worst) &&
+	     is_to_blame(view, entry->key))) {
 		group->severity = (uint8_t)severity;
 		group->worst = entry->key;
 	}
@@ -161,7 +173,7 @@ static bool find(struct view *view, uint64_t key, struct line *line)
 	line->entry = entry_of(view, line->group->first);
 	if (line->group->severity)
 		line->problem = scene_problem_of(scene_of(view), line->group->worst, NULL);
-	line->at_fault = true;
+	line->at_fault = is_to_blame(view, line->group->worst);
 	return line->entry;
 }
 

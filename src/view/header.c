@@ -1,4 +1,4 @@
-/* The lines above every page, and the timeline below it. */
+/* The lines above every page. */
 #include <ctype.h>
 
 #include "base/escape.h"
@@ -49,12 +49,15 @@ static void draw_alarms(struct view *view, struct pen *pen)
 {
 	const struct scene *scene = scene_of(view);
 	uint32_t counts[SEVERITY_STUCK + 1] = { 0 };
+	bool hidden = false;
 
 	for (size_t i = 0; i < scene->problems.len; i++) {
 		const struct problem *problem = &scene->problems.items[i];
 
 		if (!view->filter || problem_first_shown(view, problem))
 			counts[verdict_severity(problem->finding.verdict)]++;
+		else
+			hidden |= verdict_severity(problem->finding.verdict) >= SEVERITY_SLOW;
 	}
 	view->problem_count =
 		counts[SEVERITY_INFO] + counts[SEVERITY_SLOW] + counts[SEVERITY_STUCK];
@@ -66,8 +69,8 @@ static void draw_alarms(struct view *view, struct pen *pen)
 	}
 	if (!counts[SEVERITY_SLOW] && !counts[SEVERITY_STUCK] && scene->tracker->sample > 1 &&
 	    pen_room(pen) > 50) {
-		buf_puts(&view->scratch, "no trouble");
-		flush_right(view, pen, INK_GOOD);
+		buf_puts(&view->scratch, hidden ? "trouble hidden" : "no trouble");
+		flush_right(view, pen, hidden ? INK_SLOW : INK_GOOD);
 	}
 }
 
@@ -177,15 +180,18 @@ static void draw_meter(struct view *view, struct pen *pen, const struct meter *m
 	struct value value = value_of_amount(meter->type, tenths);
 	enum ink ink = meter->trouble ? INK_SLOW : INK_ACCENT;
 	struct buf *text = &view->scratch;
+	/* Under --all-netns the rest of the screen covers more than a counter does. */
+	const char *scope = meter->of_netns && view->setup.with_netns ? " (own netns)" : "";
 
 	value_put_text(text, meter->type, value, false);
 
 	/* Padded, so that what follows holds still. */
 	int width = MAX((int)text->len, meter->type == TYPE_BYTE_RATE ? RATE_WIDTH : 6);
 
-	if ((int)strlen(meter->label) + 1 + width + (spark ? METER_SPARK + 1 : 0) <=
+	if ((int)(strlen(meter->label) + strlen(scope)) + 1 + width +
+		    (spark ? METER_SPARK + 1 : 0) <=
 	    pen_room(pen)) {
-		pen_printf(pen, meter->trouble ? INK_SLOW : INK_DIM, "%s ", meter->label);
+		pen_printf(pen, meter->trouble ? INK_SLOW : INK_DIM, "%s%s ", meter->label, scope);
 		pen_fit(pen, INK_PLAIN, buf_str(text), width, FIT_LEFT);
 		if (spark)
 			plot_draw(pen_box(pen, 1, 0, METER_SPARK, 1), 1, ink, &meter->trend);
@@ -274,59 +280,4 @@ void header_draw(struct view *view, struct pen *pen)
 	}
 	draw_tabs(view, *pen);
 	pen_newline(pen);
-}
-
-/* The worst that held between two times. *next is the first shift not yet passed. */
-static enum severity worst_until(const struct journal *journal, size_t *next, int64_t to)
-{
-	const struct shift *shifts = journal->shifts.items;
-	enum severity worst = *next ? shifts[*next - 1].severity : SEVERITY_NONE;
-
-	for (; *next < journal->shifts.len && shifts[*next].time <= to; ++*next)
-		worst = MAX(worst, shifts[*next].severity);
-	return worst;
-}
-
-static void draw_track(struct view *view, struct pen *pen, int width)
-{
-	static const uint32_t marks[] = { L'━', L'━', L'!', L'█' };
-	const struct view_status *status = view->status;
-	double step = (double)MAX(status->last - status->first, 1) / (width - 1);
-	double at = (double)(scene_of(view)->time - status->first) / step + 0.5;
-	int here = (int)MIN(MAX(at, 0), width - 1);
-	size_t next = 0;
-
-	worst_until(status->journal, &next, status->first);
-	for (int x = 0; x < width; x++) {
-		int64_t time = status->first + (int64_t)(step * x);
-		enum severity worst =
-			worst_until(status->journal, &next, time + (int64_t)(step / 2));
-
-		if (x == here)
-			pen_repeat(pen, INK_ACCENT | STYLE_BOLD, L'●', 1);
-		else if (time > status->scanned)
-			pen_repeat(pen, INK_DIM, L'·', 1);
-		else
-			pen_repeat(pen, worst < SEVERITY_SLOW ? INK_DIM : severity_style(worst),
-				   marks[worst], 1);
-	}
-}
-
-void timeline_draw(struct view *view, struct pen pen)
-{
-	const struct view_status *status = view->status;
-	struct buf *text = &view->scratch;
-
-	text->len = 0;
-	clock_put_time_of_day(text, status->first, 0);
-	flush(view, &pen, INK_DIM, 0);
-	clock_put_time_of_day(text, status->last, 0);
-	flush_right(view, &pen, INK_DIM);
-	pen.x++;
-	if (pen_room(&pen) < 2)
-		return;
-	view->marks.timeline_y = pen.y;
-	view->marks.timeline_x = pen.x;
-	view->marks.timeline_width = pen_room(&pen);
-	draw_track(view, &pen, pen_room(&pen));
 }

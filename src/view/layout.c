@@ -6,6 +6,8 @@ enum {
 	/* Long addresses get this much before the gauges get any, and the rest after. */
 	ADDRESS_FIRST_SHARE = 11,
 	ADDRESS_FIRST_PRIORITY = 4,
+	/* Local addresses are much alike, so the peer's is made whole first, if it is IPv4. */
+	PEER_SHARE = sizeof("255.255.255.255:65535") - 1,
 	WIDE_GAPS_PRIORITY = 14,
 	PAIRED_PRIORITY = 4, /* from here on, columns of one priority come together or not at all */
 };
@@ -90,6 +92,22 @@ static int whole_wish(const struct budget *budget, int i)
 	return expands && slot->width > text ? text + column->ornament_room : 0;
 }
 
+static void favour_peer(struct budget *budget)
+{
+	for (int i = 0; i < budget->count; i++) {
+		struct slot *slot = &budget->slots[i];
+		int wish = MIN(divisible_wish(budget, i), PEER_SHARE);
+
+		if (slot->column.field == F_dst && slot->column.grow == budget->priority &&
+		    slot->width && slot->width < wish) {
+			int grant = MIN(wish - slot->width, budget->left);
+
+			slot->width += grant;
+			budget->left -= grant;
+		}
+	}
+}
+
 static void share_evenly(struct budget *budget)
 {
 	for (int before = -1; before != budget->left;) {
@@ -137,9 +155,11 @@ void layout_columns(struct sheet *sheet, int x, int width)
 		budget.slots[i].width = 0;
 	for (; budget.priority <= LAST_PRIORITY; budget.priority++) {
 		admit(&budget);
+		favour_peer(&budget);
 		share_evenly(&budget);
 		grant_all_or_none(&budget);
 	}
+	sheet->has_room_for_services = true;
 	for (int i = 0; i < budget.count; i++) {
 		struct slot *slot = &budget.slots[i];
 		int spare = MAX(slot->width - room_for(&budget, i, slot->longest) - 1, 0);
@@ -147,6 +167,9 @@ void layout_columns(struct sheet *sheet, int x, int width)
 		slot->ornament_width = slot->column.textless   ? slot->width
 				       : slot->column.ornament ? spare
 							       : 0;
+		if (slot->column.text == endpoint_text && slot->width &&
+		    slot->width < slot->longest)
+			sheet->has_room_for_services = false;
 		slot->x = x;
 		x += slot->width ? slot->width + budget.gap : 0;
 	}

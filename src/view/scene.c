@@ -9,6 +9,23 @@ static const char *keep(struct scene *scene, const char *text)
 	return arena_dup(&scene->memory, text, strlen(text));
 }
 
+/* One at fault if there is any, and the same one from sample to sample. */
+static uint64_t lead_of(const struct finding *finding)
+{
+	uint64_t lead = UINT64_MAX;
+	bool at_fault = false;
+
+	for (size_t i = 0; i < finding->member_count; i++) {
+		bool blamed = finding->members[i].at_fault;
+
+		if (blamed > at_fault || (blamed == at_fault && finding->members[i].key < lead)) {
+			lead = finding->members[i].key;
+			at_fault = blamed;
+		}
+	}
+	return lead;
+}
+
 static void copy_finding(struct scene *scene, const struct finding *finding)
 {
 	uint64_t *members = arena_alloc(&scene->memory, (finding->member_count + 1) * 8);
@@ -39,12 +56,13 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 		.evidence = keep(scene, buf_cstr(&evidence)),
 		.members = members,
 		.member_count = finding->member_count,
+		.lead = lead_of(finding),
 	};
 }
 
 /* Sets the latest point of a meter. One that has never moved does not exist. */
-static void set_meter(struct scene *scene, const char *label, enum type type, bool trouble,
-		      double rate)
+static void set_meter(struct scene *scene, const char *label, enum type type,
+		      const struct counter_rate *counter, double rate)
 {
 	struct meter *meter = scene->meters;
 	const struct meter *end = scene->meters + scene->meter_count;
@@ -54,7 +72,9 @@ static void set_meter(struct scene *scene, const char *label, enum type type, bo
 	if (meter == scene->meters + METERS_MAX || (meter == end && rate <= 0))
 		return;
 	if (meter == end) {
-		*meter = (struct meter){ .type = type, .trouble = trouble };
+		*meter = (struct meter){ .type = type,
+					 .trouble = counter && counter->trouble,
+					 .of_netns = counter };
 		snprintf(meter->label, sizeof(meter->label), "%s", label);
 		scene->meter_count++;
 	} else {
@@ -97,8 +117,39 @@ static void follow_traffic(struct scene *scene)
 			sent += (double)field_get(F_tx_rate, &entry->row).u;
 		}
 	}
-	set_meter(scene, "in", TYPE_BYTE_RATE, false, received);
-	set_meter(scene, "out", TYPE_BYTE_RATE, false, sent);
+	set_meter(scene, "in", TYPE_BYTE_RATE, NULL, received);
+	set_meter(scene, "out", TYPE_BYTE_RATE, NULL, sent);
+}
+
+static uint64_t hash_end(const struct sock *sock, enum end end)
+{
+	struct str address = address_unmapped(sock_address(sock, end));
+
+	return hash_bytes(end == END_LOCAL ? sock->sport : sock->dport, address.ptr, address.len);
+}
+
+/* A connection within this host closes twice, and counts once. */
+static uint32_t count_short_lived(const struct tracker *tracker)
+{
+	struct map connections = { 0 };
+	uint32_t count = 0;
+
+	if (!tracker->short_lived)
+		return 0;
+	TRACKER_FOR_EACH(entry, tracker) {
+		const struct sock *sock = &entry->row.sock;
+
+		if (!entry->short_lived || entry->first_sample != tracker->sample ||
+		    sock->table != TABLE_TCP)
+			continue;
+
+		uint64_t ends = hash_end(sock, END_LOCAL) + hash_end(sock, END_PEER);
+
+		/* An abort wipes the peer's port, so such an end cannot be paired. */
+		count += !sock->dport || map_add(&connections, ends, 0) == MAP_NONE;
+	}
+	map_free(&connections);
+	return count;
 }
 
 static void update_meters(struct scene *scene, const struct conclusions *conclusions)
@@ -109,14 +160,14 @@ static void update_meters(struct scene *scene, const struct conclusions *conclus
 		trend_add(&scene->meters[i].trend, 0);
 	follow_traffic(scene);
 	if (tracker->elapsed > 0)
-		set_meter(scene, "short-lived", TYPE_EVENT_RATE, false,
-			  (double)tracker->short_lived * USEC_PER_SEC / (double)tracker->elapsed);
+		set_meter(scene, "short-lived", TYPE_EVENT_RATE, NULL,
+			  (double)count_short_lived(tracker) * USEC_PER_SEC /
+				  (double)tracker->elapsed);
 	for (size_t i = 0; i < conclusions->counter_count; i++) {
 		const struct counter_rate *counter = &conclusions->counters[i];
 
 		if (!counter->netns)
-			set_meter(scene, counter->label, TYPE_EVENT_RATE, counter->trouble,
-				  counter->rate);
+			set_meter(scene, counter->label, TYPE_EVENT_RATE, counter, counter->rate);
 	}
 }
 
@@ -143,6 +194,15 @@ void scene_clear(struct scene *scene)
 	scene->meter_count = 0;
 	scene->settled = false;
 	scene->version++;
+}
+
+struct row scene_prompt_row(const struct scene *scene, const struct row *row)
+{
+	struct row prompt = *row;
+
+	if (scene->prompt_host)
+		prompt.host = scene->prompt_host;
+	return prompt;
 }
 
 const struct problem *scene_problem_of(const struct scene *scene, uint64_t key, bool *at_fault)

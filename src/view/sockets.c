@@ -52,14 +52,12 @@ struct value endpoint_value(struct view *view, const struct column *column, cons
 unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
 		       const struct line *line, int width)
 {
-	size_t start = out->len;
-
-	put_endpoint(out, view, line->entry, end_of(column));
-	/* A port's number is better than a cut address. */
-	if (view->names == NAME_SERVICES && out->len - start > (size_t)width) {
-		out->len = start;
-		endpoint_put(out, &line->entry->row, end_of(column), 0);
-	}
+	/* Numbers are better than cut addresses, and one port must not be spelled in two ways. */
+	if (view->names != NAME_SERVICES || width == INT_MAX ||
+	    (width && sheet_of(view)->has_room_for_services))
+		endpoint_put(out, &line->entry->row, end_of(column), view->names);
+	else
+		put_endpoint(out, view, line->entry, end_of(column));
 	return end_of(column) == END_PEER && !line->entry->row.sock.dport ? INK_DIM : INK_PLAIN;
 }
 
@@ -285,22 +283,40 @@ struct column column_of_field(enum field_id field)
 	};
 }
 
+/* Whether it is more of the same: a finding's socket beyond the connection that stands for it. */
+static bool follows_a_lead(const struct view *view, const struct tracked *entry)
+{
+	const struct problem *problem = scene_problem_of(scene_of(view), entry->key, NULL);
+	const struct tracked *peer = tracked_of_row(entry->row.peer);
+
+	return problem && entry->key != problem->lead && !(peer && peer->key == problem->lead);
+}
+
+/* From 0 to 5. A finding of a thousand sockets must not push the others off the screen. */
+static uint64_t tier_of(const struct view *view, const struct tracked *entry, bool remnant)
+{
+	enum severity severity = verdict_severity(entry->row.verdict);
+
+	if (severity < SEVERITY_SLOW)
+		return severity == SEVERITY_INFO && !remnant ? 4 : 5;
+	return (severity == SEVERITY_SLOW) + 2U * follows_a_lead(view, entry);
+}
+
 /* Trouble first. Then the old before the new, so that lines stay put; and ends side by side. */
 static uint64_t natural_place(const struct view *view, const struct tracked *entry)
 {
-	const uint32_t newest = BIT(27) - 1;
+	const uint32_t newest = BIT(26) - 1;
 	const struct sock *sock = &entry->row.sock;
 	const struct tracker *elder = scene_of(view)->elder;
 	const struct tracked *known = elder ? tracker_find(elder, entry->key) : entry;
 	bool remnant =
 		entry->short_lived || (sock->state == STATE_TIME_WAIT && !entry->past.owner.pid);
-	enum severity severity = verdict_severity(entry->row.verdict);
 	uint32_t low = sock->dport ? MIN(sock->sport, sock->dport) : sock->sport;
 	uint32_t high = sock->dport ? MAX(sock->sport, sock->dport) : 0;
-	uint64_t place = SEVERITY_STUCK - (remnant && severity == SEVERITY_INFO ? 0 : severity);
+	uint64_t place = tier_of(view, entry, remnant);
 
 	place = place << 1 | remnant;
-	place = place << 27 | (known ? MIN(known->first_sample, newest) : newest);
+	place = place << 26 | (known ? MIN(known->first_sample, newest) : newest);
 	place = place << 1 | !sock_is_inet(sock);
 	place = place << 32 | (sock_is_inet(sock) ? low << 16 | (high & 0xffff) : low);
 	return place << 1 | (sock->sport != low);

@@ -111,7 +111,8 @@ struct sheet {
 	VEC(struct sort_key) sort; /* with none, trouble comes first and lines stay put */
 	uint64_t selected;
 	size_t position, top;
-	bool reversed; /* of the page's own order */
+	bool has_room_for_services; /* in every column of addresses */
+	bool reversed;		    /* of the page's own order */
 	bool anchored; /* the user has chosen a line; until then the first is selected */
 };
 
@@ -273,7 +274,7 @@ void put_holder(struct buf *out, const struct holder *holder, bool with_pid);
 void put_process(struct buf *out, const struct tracked *entry, bool with_pid);
 void put_endpoint(struct buf *out, const struct view *view, const struct tracked *entry,
 		  enum end end);
-/* "curl 127.0.0.1:47520 → 127.0.0.1:8080" */
+/* "curl 127.0.0.1:47520 → 127.0.0.1:8080". Ports are numbers, as in the words of a finding. */
 void put_socket(struct buf *out, const struct view *view, const struct tracked *entry);
 /* A sum or a plotted point as a value. A recording can hold rates too large to be whole. */
 struct value value_of_amount(enum type type, double amount);
@@ -331,6 +332,9 @@ void detail_draw(struct view *view, struct pen pen);
 int preview_height(const struct pen *body, size_t table_lines);
 void preview_draw(struct view *view, struct pen pen, const struct line *line);
 
+/* field_sheet.c */
+void field_sheet_draw(struct view *view, struct pen *pen, const struct tracked *entry);
+
 /* events.c */
 void events_strip_draw(struct view *view, struct pen pen);
 /* The number of notes up to the time shown. */
@@ -338,6 +342,8 @@ uint64_t events_so_far(const struct view *view);
 
 /* header.c */
 void header_draw(struct view *view, struct pen *pen);
+
+/* timeline.c */
 void timeline_draw(struct view *view, struct pen pen);
 
 /* dialogs.c */

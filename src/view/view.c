@@ -167,8 +167,12 @@ static void draw_page(struct view *view, struct pen body)
 		events_strip_draw(view, take_bottom(&body, 1 + events));
 	if (has_panes && view->page <= PAGE_LISTENERS)
 		preview = preview_height(&body, view->ranking.ranks.len);
-	if (preview && sheet_selected_line(view, &line))
+	if (preview && sheet_selected_line(view, &line)) {
+		/* A listener's trouble may be that of one of its connections. */
+		if (line.group && line.problem)
+			line_of_entry(view, entry_of(view, line.group->worst), &line);
 		preview_draw(view, take_bottom(&body, preview), &line);
+	}
 	table_draw(view, body);
 }
 
