@@ -97,6 +97,21 @@ static double score_listener(struct side normal, struct side now, struct differe
 	return is_there && !normal.flow ? SCORE_CAME : 0;
 }
 
+/* A queue that grew while less went through it is a longer wait than its bytes alone tell. */
+static double score_unread(struct side normal, struct side now, const struct difference *queue)
+{
+	const struct measure_info *info = &measures[MEASURE_RECV_Q];
+	double noise = measures[MEASURE_RX_RATE].noise;
+	double slowdown = 1;
+	double before;
+	double after;
+
+	if (queue->now > queue->normal + info->noise && mean_of(normal, MEASURE_RX_RATE, &before) &&
+	    mean_of(now, MEASURE_RX_RATE, &after) && before > after)
+		slowdown = (before + noise) / (after + noise);
+	return score_of(info, queue->normal, queue->now * slowdown);
+}
+
 /* The one client of an inbound flow; "" if it has had several, in the two periods together. */
 static const char *sole_client(struct side normal, struct side now)
 {
@@ -149,6 +164,8 @@ static void compare_flow(struct side normal, struct side now, difference_list *o
 			continue;
 		if (measure == MEASURE_LISTENERS && known.flow->role == ROLE_LISTENER)
 			difference.score = score_listener(normal, now, &difference);
+		else if (measure == MEASURE_RECV_Q)
+			difference.score = score_unread(normal, now, &difference);
 		else
 			difference.score =
 				score_of(&measures[measure], difference.normal, difference.now);
