@@ -208,6 +208,18 @@ def test_unix_listener_that_does_not_accept(sockq, sockets):
     assert "@stuck" in finding["summary"]
 
 
+def test_stopped_worker_is_named_and_not_its_master(sockq, sockets, holder, cleanup):
+    listener = sockets.listen(8080)
+    sockets.new().connect(listener.getsockname())
+    holder("master", listener, share=True)
+    worker = holder("worker", listener)
+    worker.process.send_signal(signal.SIGSTOP)
+    cleanup.callback(worker.process.send_signal, signal.SIGCONT)
+    [finding] = until_found(sockq)
+    assert finding["summary"].startswith(f"worker ({worker.pid}) is not accepting")
+    assert finding["evidence"]["owner_doing"] == "stopped"
+
+
 def test_slow_unix_reader_is_a_guess(sockq, sockets, holder):
     writer, reader = map(sockets.enter_context, socket.socketpair())
     fill(writer)

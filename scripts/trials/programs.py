@@ -94,6 +94,8 @@ TRIALS = {
                               at_server="", before=drop("input", "tcp dport 5000"), ipv6=True),
     "redis-vanishes": Trial(REDIS, BENCH + " -c 30 -t set", "peer-silent", rtt=4,
                             after=drop("input", "tcp dport 5000")),
+    "redis-stopped": Trial(REDIS, BENCH + " -c 8 -t set", "reader-stopped", at_client="",
+                           after=STOP, rtt=4, settle=5),
     "nginx-mtu-1300": Trial(NGINX, GET + "/big", "mtu-blackhole", at_client="", rtt=10,
                             before="ip netns exec client " + drop("input", "meta length gt 1300")),
     "nginx-output-dropped": Trial(NGINX, GET + "/paced", "local-drop", at_client="",

@@ -2,6 +2,8 @@
 
 #include "words.h"
 
+#define SHORT_LIFE MSEC(2000)
+
 enum {
 	TIME_WAIT_MS = 60000
 };
@@ -46,6 +48,15 @@ static uint64_t crowd_key(const struct tracked *entry)
 			    end_address(sock, END_PEER));
 }
 
+/* The owner of a long connection to the same port need not be who makes the short ones. */
+static int typicality(const struct tracked *entry)
+{
+	bool closed = entry->row.sock.state == STATE_TIME_WAIT;
+	bool young = entry->past.age >= 0 && entry->past.age < SHORT_LIFE;
+
+	return entry->past.owner.pid && (closed || young) ? 2 : closed;
+}
+
 uint32_t crowds_add(struct crowds *crowds, const struct tracked *entry)
 {
 	const struct sock *sock = &entry->row.sock;
@@ -73,7 +84,7 @@ uint32_t crowds_add(struct crowds *crowds, const struct tracked *entry)
 		crowd->oldest_ms = MAX(crowd->oldest_ms, (uint32_t)age);
 	}
 	if (crowd->unclosed ? age == crowd->oldest_ms
-			    : entry->past.owner.pid && !crowd->first->past.owner.pid)
+			    : typicality(entry) > typicality(crowd->first))
 		crowd->first = entry;
 	return at;
 }

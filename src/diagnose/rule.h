@@ -13,7 +13,7 @@
 /* Sockets that mean something only together. */
 struct crowd {
 	uint64_t key;
-	const struct tracked *first; /* one with an owner, if any has */
+	const struct tracked *first; /* the one that best stands for it */
 	struct crowd_memory *memory; /* NULL while the crowd is too small to judge */
 	uint32_t size;
 	uint32_t lingering; /* TIME-WAIT, or long in CLOSE-WAIT */
@@ -108,8 +108,8 @@ bool reader_lags(const struct side *sender, const struct side *receiver);
 bool unix_may_be_blocked(const struct facts *facts);
 
 extern const struct rule rule_reader_stopped, rule_own_reader_stopped, rule_zero_window,
-	rule_reader_slow, rule_own_reader_slow, rule_rcvbuf_small, rule_own_rcvbuf_small,
-	rule_peer_window;
+	rule_request_unread, rule_reader_slow, rule_own_reader_slow, rule_rcvbuf_small,
+	rule_own_rcvbuf_small, rule_peer_window;
 extern const struct rule rule_connect_unanswered, rule_local_drop, rule_probes_unanswered,
 	rule_mtu_blackhole, rule_peer_silent;
 extern const struct rule rule_sndbuf_small, rule_loss, rule_local_queue, rule_path_queue,

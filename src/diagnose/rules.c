@@ -16,6 +16,7 @@ static const struct rule *const connection_rules[] = {
 	&rule_mtu_blackhole,
 	&rule_peer_silent,
 	&rule_own_reader_stopped,
+	&rule_request_unread,
 	&rule_reader_slow,
 	&rule_rcvbuf_small,
 	&rule_peer_window,

@@ -5,6 +5,9 @@
 /* A reader is called slow only while it is seen to read; else it may be about to count as stopped.
  */
 #define READING_PAUSE MSEC(400)
+/* Longer than a busy server keeps a request waiting, and longer than a stray line ending. */
+#define REQUEST_WAIT MSEC(5000)
+#define REQUEST_MIN 3
 #define MOSTLY 0.7
 /* The flow moves this much of the window in each round trip when the window is its limit. */
 #define WINDOW_USED 0.5
@@ -152,6 +155,58 @@ const struct rule rule_own_reader_stopped = {
 	.onset = "stalled: zero window",
 	.test = test_own_reader_stopped,
 	.word = word_own_reader_stopped,
+};
+
+/* Servers only: clients leave session tickets and goodbyes unread on idle connections. */
+static struct match test_request_unread(const struct facts *facts)
+{
+	const struct side *self = &facts->self;
+	const struct tcp_stats *tcp = &self->tcp;
+	int64_t wait = self->watch->was_read ? self->unread_for
+					     : MAX(self->unread_for, MSEC(tcp->last_data_recv));
+	/* A collector that never answers may read in batches. */
+	bool answers = tcp->data_segs_out || tcp->bytes_received == self->sock->recv_q;
+
+	if (self->sock->state != STATE_ESTABLISHED || !self->sock->inode ||
+	    !entry_is_accepted(self->entry) || self->sock->recv_q < REQUEST_MIN || !answers ||
+	    self->unread_for < STALL_TIME || wait < REQUEST_WAIT)
+		return NO_MATCH;
+	/* A server that is sending has a reason not to read, and a blocked client has its own rule.
+	 */
+	if (self->sock->send_q || MSEC(tcp->last_data_sent) + STALL_TIME < wait ||
+	    (facts->peer.entry && facts->peer.tcp.notsent_bytes))
+		return NO_MATCH;
+	return match_since(false, wait);
+}
+
+static void word_request_unread(struct words *words, const struct facts *facts)
+{
+	const struct tracked *self = facts->self.entry;
+
+	PHRASE(words, "%s leaves a request unread", brief(words, self));
+	SUMMARY(words,
+		"%s has probably stopped serving %s: a request of %s has lain unread for %s, and "
+		"nothing was sent meanwhile.",
+		who(words, self), who_peer(words, facts), as_bytes(words, self->row.sock.recv_q),
+		as_span(words, words->age));
+	cite_field(words, F_recv_q, self);
+	cite_field(words, F_last_data_recv, self);
+	cite_field(words, F_last_data_sent, self);
+	say_doing(words, self);
+	NEXT(words,
+	     "See what %s does instead: it may be stuck in another request, or out of workers.",
+	     brief(words, self));
+	suggest_watching(words, self, NULL);
+}
+
+const struct rule rule_request_unread = {
+	.verdict = VERDICT_READER_STOPPED,
+	.blame = BLAME_SELF,
+	.stage = STAGE_READER,
+	.inbound = true,
+	.onset = "stalled: a request lies unread",
+	.test = test_request_unread,
+	.word = word_request_unread,
 };
 
 static struct match test_zero_window(const struct facts *facts)

@@ -91,7 +91,8 @@ static bool tcp_is_active(const struct tracked *entry)
 	if (!sock->recv_q)
 		return false;
 	sock_read_part(sock, PART_SKMEM, &mem, sizeof(mem));
-	return !mem.rcvbuf || is_backlogged(sock, &mem);
+	return !mem.rcvbuf || is_backlogged(sock, &mem) ||
+	       (sock->state == STATE_ESTABLISHED && sock->inode && entry_is_accepted(entry));
 }
 
 bool entry_is_active(const struct tracked *entry)

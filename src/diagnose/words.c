@@ -8,7 +8,7 @@
 
 enum {
 	/* A socket may be shared by thousands of workers, and each question reads /proc. */
-	HOLDERS_ASKED = 8,
+	HOLDERS_ASKED = 64,
 	SYSCTL_NUMBERS = 3,
 };
 
@@ -79,12 +79,29 @@ const char *probably(const struct words *words)
 	return words->certain ? "" : "probably ";
 }
 
+/* A master process holds its workers' sockets too, but only waits for them. */
+static int suspicion(struct host *host, const struct holder *holder)
+{
+	static const char *const supervising[] = { "rt_sigsuspend", "wait4", "waitid" };
+	const char *doing = host_ask(host, FACT_PROCESS_DOING, 0, holder->pid);
+
+	for (size_t i = 0; doing && i < ARRAY_LEN(supervising); i++)
+		if (!strcmp(doing, supervising[i]))
+			return 0;
+	return doing && !strcmp(doing, "stopped") ? 2 : 1;
+}
+
 const struct holder *entry_holder(const struct tracked *entry)
 {
+	struct host *host = entry->row.host;
 	struct holders holders =
 		row_holders(entry_is_queued(entry) ? &entry->listener->row : &entry->row);
+	const struct holder *chosen = holders.count ? holders.items : NULL;
 
-	return holders.count ? holders.items : NULL;
+	for (size_t i = 1; i < MIN(holders.count, HOLDERS_ASKED); i++)
+		if (suspicion(host, &holders.items[i]) > suspicion(host, chosen))
+			chosen = &holders.items[i];
+	return chosen;
 }
 
 const char *address_of(struct words *words, const struct tracked *entry, enum end end)
@@ -184,7 +201,8 @@ void say_doing(struct words *words, const struct tracked *entry)
 	if (activity)
 		SUMMARY(words, " %s is %s.", name_of(words, entry),
 			escaped(words, str_of(activity)));
-	cite_field(words, F_owner_doing, entry);
+	cite_text(words, "owner_doing",
+		  host_ask(entry->row.host, FACT_PROCESS_DOING, 0, holder->pid));
 }
 
 static void cite_value(struct words *words, const char *name, enum type type, struct value value)

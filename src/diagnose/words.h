@@ -28,7 +28,7 @@ const char *as_number(struct words *words, double number);
 /* "probably " unless the rule is certain. */
 const char *probably(const struct words *words);
 
-/* The lowest pid that holds it; for a connection that waits to be accepted, the listener's. */
+/* The holder most likely at fault; for a connection that waits to be accepted, the listener's. */
 const struct holder *entry_holder(const struct tracked *entry);
 const char *name_of(struct words *words, const struct tracked *entry); /* "curl"; "" if unknown */
 const char *who(struct words *words, const struct tracked *entry);     /* "curl (907)" */

@@ -245,6 +245,21 @@ static void receiver_alone_knows_that_it_stopped(void **state)
 	assert_true(expect(*state, VERDICT_READER_STOPPED)->members[0].at_fault);
 }
 
+static void unread_bytes_count_only_at_a_server_that_is_silent(void **state)
+{
+	struct fake *server = add_sender(*state), *client = add_reader(*state);
+
+	add_listener(*state, "0.0.0.0", 128);
+	client->head.idiag_rqueue = 24;
+	server->head.idiag_rqueue = 432;
+	server->rate.acked = 300;
+	server->tcp.last_data_recv = client->tcp.last_data_recv = 60000;
+	expect_silence(*state);
+	server->rate.acked = 0;
+	server->tcp.last_data_sent = server->tcp.last_data_recv;
+	assert_string_equal(expect(*state, VERDICT_READER_STOPPED)->process, "sse");
+}
+
 static void window_that_was_taken_back_is_no_silent_peer(void **state)
 {
 	struct fake *sender = retransmit(add_sender(*state));
@@ -330,6 +345,13 @@ static void time_wait_that_is_reused_exhausts_no_ports(void **state)
 	expect(lab, VERDICT_PORTS_EXHAUSTED);
 }
 
+static void long_download_is_not_blamed_for_churn(void **state)
+{
+	add(*state, "curl", "127.0.0.1", 39999, "127.0.0.1", 8080);
+	add_time_waits(*state, "127.0.0.1");
+	assert_string_equal(expect(*state, VERDICT_CHURN)->process, "");
+}
+
 static void close_wait_that_still_streams_is_no_leak(void **state)
 {
 	struct lab *lab = *state;
@@ -395,6 +417,7 @@ int main(void)
 		LAB_TEST(empty_queue_at_the_peer_means_a_small_buffer),
 		LAB_TEST(full_queue_at_the_peer_means_a_slow_reader),
 		LAB_TEST(receiver_alone_knows_that_it_stopped),
+		LAB_TEST(unread_bytes_count_only_at_a_server_that_is_silent),
 		LAB_TEST(window_that_was_taken_back_is_no_silent_peer),
 		LAB_TEST(unanswered_window_probes_mean_a_silent_peer),
 		LAB_TEST(silence_is_counted_from_the_first_retry_and_not_the_last_ack),
@@ -404,6 +427,7 @@ int main(void)
 		LAB_TEST(sysctl_is_blamed_when_the_buffer_is_at_its_limit),
 		LAB_TEST(listener_drops_need_overflows_to_count),
 		LAB_TEST(time_wait_that_is_reused_exhausts_no_ports),
+		LAB_TEST(long_download_is_not_blamed_for_churn),
 		LAB_TEST(close_wait_that_still_streams_is_no_leak),
 		LAB_TEST(rows_from_proc_show_a_stall_without_certainty),
 		LAB_TEST(kernel_without_snd_wnd_raises_no_false_alarm),
