@@ -5,6 +5,7 @@
 #include "output/diff.h"
 #include "output/report.h"
 #include "record/player.h"
+#include "record/recording.h"
 #include "record/squeeze.h"
 #include "record/when.h"
 
@@ -137,7 +138,7 @@ static void seal_frames(struct tape *tape, struct str rest)
 			  squeezer);
 		rest = (struct str){ rest.ptr + 3 + len, rest.len - 3 - len };
 	}
-	tape_append(tape, buf_str(&bytes), SIZE_MAX);
+	tape_append(tape, buf_str(&bytes), HISTORY_BYTES);
 	squeezer_free(squeezer);
 }
 
@@ -166,15 +167,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct str rest = { (const char *)data + 1, size - 1 };
 
-	if (*data == 'f' && preamble_parse(&preamble, rest, &err))
+	if (*data == 'f' && preamble_parse(&preamble, rest, &err)) {
+		preamble_recover(&preamble, rest);
 		return 0;
+	}
 	tape_open_memory(&tape, &preamble);
 	if (*data == 't')
 		find_time(&tape, rest);
 	else if (*data == 'f')
 		tape_append(&tape,
 			    (struct str){ rest.ptr + PREAMBLE_SIZE, rest.len - PREAMBLE_SIZE },
-			    SIZE_MAX);
+			    HISTORY_BYTES);
 	else
 		seal_frames(&tape, rest);
 	if (*data != 't')
