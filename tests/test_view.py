@@ -84,17 +84,35 @@ def test_queues_move_and_closed_rows_linger(watch, pair):
     view.wait_gone("↓100")
 
 
-def test_connections_between_samples_are_counted(sockq, sockets):
+@pytest.mark.parametrize("aborted", [False, True])
+def test_a_connection_between_samples_is_counted_once(sockq, sockets, aborted):
     listener = sockets.listen(8080)
-    view = sockq.terminal("-Wtn", "state", "all", "-I", "200ms")
-    view.wait_for(":8080")
+    view = sockq.terminal("-Wtn", "-I", "1", "state", "all")
+    view.wait_for("no trouble")
+    for _ in range(20):
+        client, server = sockets.connect(listener)
+        sockets.abort(client) if aborted else client.close()
+        server.close()
+    rate = re.compile(r"short-lived ([0-9.]+)/s")
+    view.wait_for(rate.search)
+    assert float(rate.search(view.text)[1]) < 30
 
-    def counted(text):
-        for end in sockets.connect(listener):
-            sockets.abort(end)
-        return "short-lived" in text
 
-    view.wait_for(counted)
+def test_a_read_of_proc_that_hangs_blocks_no_key(sockq, sockets, holder, mounts, tmp_path):
+    hung = holder("hung", sockets.listen(7001))
+    holder("sound", sockets.listen(7002))
+    os.mkfifo(tmp_path / "fifo")
+    mounts.bind(tmp_path / "fifo", f"/proc/{hung.pid}/task/{hung.pid}/syscall")
+    view = sockq.terminal("-Wtln", "-I", "60", "--sort", "-sport", lines=120)
+    view.wait_for("sound accepts")
+    view.press("Enter")
+    view.wait_for(row("owner_doing"))  # arrives without another sample or key
+    view.press("Esc", "j")
+    view.wait_for("hung accepts")
+    view.press("3")
+    view.wait_for("WAITING")
+    view.press("q")
+    assert view.wait().restored
 
 
 def test_the_filter_narrows_as_it_is_typed_and_widens_on_enter(watch, sockets, holder):
@@ -311,17 +329,17 @@ def test_a_damaged_recording_plays_to_its_end(sockq, stall_recording):
     view.press("+", "+")
     view.wait_for("PAUSED")
     view.press(*["Left"] * 30, "q")
-    assert "damage" in view.wait(None).text
+    assert "damage" in view.wait(1).text
 
 
 def test_a_full_disk_ends_the_recording_but_not_the_view(watch, pair, mounts, tmp_path):
     mounts.tmpfs(tmp_path, "size=4k")
-    view = watch("--record", tmp_path / "r", "-I", "10ms")
+    view = watch("--record", "r", "-I", "10ms", cwd=tmp_path)
     view.wait_for("No space left")
     pair[0].send(b"x" * 772)
     view.wait_for(lambda text: " 777 " in text and "REC " not in view.lines[0])
     view.press("q")
-    assert "No space left" in view.wait(1).text
+    assert b"No space left" in view.wait(1).raw.rpartition(b"sockq: ")[2]
 
 
 def test_w_saves_the_history_and_overwrites_nothing(sockq, watch, tmp_path):
@@ -438,6 +456,17 @@ def test_a_fatal_signal_restores_the_terminal(watch, number):
     view.process.send_signal(number)
     assert view.wait(-number).restored
     assert view.raw.rfind(b"1000l") > view.raw.rfind(b"1000h")
+
+
+def test_running_out_of_memory_restores_the_terminal(watch):
+    view = watch()
+    with open(f"/proc/{view.process.pid}/maps") as maps:
+        if "san.so" in maps.read():
+            pytest.skip("a sanitizer has its own allocator")
+    resource.prlimit(view.process.pid, resource.RLIMIT_DATA, (4096, 4096))
+    view.resize(1000, 500)
+    assert view.wait(1).restored
+    assert view.raw.rfind(b"sockq: out of memory") > view.raw.rfind(b"1049l") > 0
 
 
 def test_suspend_and_resume(watch):

@@ -359,6 +359,7 @@ static int run_live(struct deck *deck, int fd, int64_t deadline, struct error *e
 static void release_back(struct deck *deck)
 {
 	reel_forget(&deck->back);
+	timeline_release(deck->timeline, &deck->back.sampler);
 	deck->back.at.number = 0;
 	malloc_trim(0);
 }

@@ -38,12 +38,13 @@ static void say_on_screen(struct notifier *notifier, enum notice_level level, co
 	struct watch *watch = watch_of(notifier);
 	size_t len = strlen(text);
 
-	if (level == NOTICE_WARNING) {
+	watch->session->console->incomplete |= level == NOTICE_LOSS;
+	if (level != NOTICE_HINT) {
 		if (map_add(&watch->warned, hash_bytes(0, text, len), 1) != MAP_NONE)
 			return;
 		buf_put(&watch->warnings, text, len + 1);
 	}
-	view_say(watch->view, level == NOTICE_WARNING ? INK_STUCK : INK_PLAIN, text);
+	view_say(watch->view, level == NOTICE_HINT ? INK_PLAIN : INK_STUCK, text);
 }
 
 static void draw(struct watch *watch)

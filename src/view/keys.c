@@ -170,6 +170,7 @@ static void reverse_sort(struct view *view)
 
 static void cycle_names(struct view *view)
 {
+	view->names_asked_for = true;
 	if (view->names & NAME_HOSTS) {
 		view->names = 0;
 		view_say(view, INK_PLAIN, "Showing numbers.");

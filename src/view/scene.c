@@ -128,10 +128,17 @@ static uint64_t hash_end(const struct sock *sock, enum end end)
 	return hash_bytes(end == END_LOCAL ? sock->sport : sock->dport, address.ptr, address.len);
 }
 
+static bool was_short_lived(const struct tracker *tracker, const struct tracked *entry)
+{
+	return entry->short_lived && entry->first_sample == tracker->sample &&
+	       entry->row.sock.table == TABLE_TCP;
+}
+
 /* A connection within this host closes twice, and counts once. */
 static uint32_t count_short_lived(const struct tracker *tracker)
 {
 	struct map connections = { 0 };
+	struct map peer_ports = { 0 };
 	uint32_t count = 0;
 
 	if (!tracker->short_lived)
@@ -139,16 +146,19 @@ static uint32_t count_short_lived(const struct tracker *tracker)
 	TRACKER_FOR_EACH(entry, tracker) {
 		const struct sock *sock = &entry->row.sock;
 
-		if (!entry->short_lived || entry->first_sample != tracker->sample ||
-		    sock->table != TABLE_TCP)
+		if (!was_short_lived(tracker, entry) || !sock->dport)
 			continue;
-
-		uint64_t ends = hash_end(sock, END_LOCAL) + hash_end(sock, END_PEER);
-
-		/* An abort wipes the peer's port, so such an end cannot be paired. */
-		count += !sock->dport || map_add(&connections, ends, 0) == MAP_NONE;
+		map_add(&peer_ports, sock->dport, 0);
+		count += map_add(&connections, hash_end(sock, END_LOCAL) + hash_end(sock, END_PEER),
+				 0) == MAP_NONE;
+	}
+	/* An end that aborts forgets its peer's port, so its own must do to find the other. */
+	TRACKER_FOR_EACH(entry, tracker) {
+		if (was_short_lived(tracker, entry) && !entry->row.sock.dport)
+			count += map_get(&peer_ports, entry->row.sock.sport) == MAP_NONE;
 	}
 	map_free(&connections);
+	map_free(&peer_ports);
 	return count;
 }
 

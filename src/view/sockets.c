@@ -53,7 +53,7 @@ unsigned endpoint_text(struct buf *out, struct view *view, const struct column *
 		       const struct line *line, int width)
 {
 	/* Numbers are better than cut addresses, and one port must not be spelled in two ways. */
-	if (view->names != NAME_SERVICES || width == INT_MAX ||
+	if (view->names != NAME_SERVICES || view->names_asked_for || width == INT_MAX ||
 	    (width && sheet_of(view)->has_room_for_services))
 		endpoint_put(out, &line->entry->row, end_of(column), view->names);
 	else

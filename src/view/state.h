@@ -161,6 +161,7 @@ struct view {
 	struct view_setup setup;
 	const struct view_status *status;
 	unsigned names;
+	bool names_asked_for; /* by key, so they show even if addresses are cut for them */
 	bool panes_hidden;
 
 	enum page_id page;

@@ -176,6 +176,19 @@ static void draw_page(struct view *view, struct pen body)
 	table_draw(view, body);
 }
 
+/* On two lines if need be, since an error ends with its cause. */
+static void draw_message(struct view *view, struct pen *body, bool over_footer)
+{
+	struct str text = buf_str(&view->message);
+	int lines = (int)text_width(text) > pen_room(body) && pen_height(body) > 4 ? 2 : 1;
+
+	body->bottom += over_footer;
+
+	struct pen pen = take_bottom(body, lines);
+
+	pen_wrap(&pen, view->message_ink | STYLE_BOLD, text, lines);
+}
+
 static void draw_footer(struct view *view, struct pen *body)
 {
 	struct pen footer = take_bottom(body, 1);
@@ -186,11 +199,8 @@ static void draw_footer(struct view *view, struct pen *body)
 	if (!prompting && view->message_ink != INK_STUCK &&
 	    view->status->now - view->message_shown_at > MESSAGE_TIME)
 		view->message.len = 0;
-	if (prompting && view->message.len)
-		footer = take_bottom(body, 1);
 	if (view->message.len)
-		pen_fit(&footer, view->message_ink | STYLE_BOLD, buf_str(&view->message),
-			pen_room(&footer), FIT_LEFT);
+		draw_message(view, body, !prompting);
 	else if (!prompting)
 		hints_draw(view, footer);
 }
