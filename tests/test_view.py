@@ -1,5 +1,6 @@
 """The live view, on a pseudo-terminal and with real sockets."""
 
+import contextlib
 import os
 import random
 import re
@@ -98,17 +99,25 @@ def test_a_connection_between_samples_is_counted_once(sockq, sockets, aborted):
     assert float(rate.search(view.text)[1]) < 30
 
 
-def test_a_read_of_proc_that_hangs_blocks_no_key(sockq, sockets, holder, mounts, tmp_path):
+def test_a_read_of_proc_that_hangs_blocks_no_key(sockq, sockets, holder, mounts, tmp_path, cleanup):
     hung = holder("hung", sockets.listen(7001))
     holder("sound", sockets.listen(7002))
     os.mkfifo(tmp_path / "fifo")
-    mounts.bind(tmp_path / "fifo", f"/proc/{hung.pid}/task/{hung.pid}/syscall")
+    for task in hung.pid, f"{hung.pid}/task/{hung.pid}":
+        mounts.bind(tmp_path / "fifo", f"/proc/{task}/syscall")
+
+    def has_reader():
+        with contextlib.suppress(OSError):
+            cleanup.callback(os.close, os.open(tmp_path / "fifo", os.O_WRONLY | os.O_NONBLOCK))
+            return True
+
     view = sockq.terminal("-Wtln", "-I", "60", "--sort", "-sport", lines=120)
     view.wait_for("sound accepts")
     view.press("Enter")
     view.wait_for(row("owner_doing"))  # arrives without another sample or key
     view.press("Esc", "j")
     view.wait_for("hung accepts")
+    wait_until(has_reader, "the read to begin")
     view.press("3")
     view.wait_for("WAITING")
     view.press("q")
