@@ -202,3 +202,14 @@ def test_events_come_from_new_namespaces_and_keep_none_alive(sockq, netns, short
     child.stop()
     wait_until(lambda: "tie" not in netns.run("ip link"), "the namespace to end")
     run.stop()
+
+
+@pytest.mark.parametrize("variable", ["PROC_ROOT", "PROC_NET_TCP", "TCPDIAG_FILE"])
+def test_a_file_cannot_stand_in_for_every_namespace(sockq, netns, variable):
+    result = sockq("--all-netns", "-tl", env={variable: "/proc/net/tcp"}, status=1)
+    assert "--all-netns asks the kernel" in result.stderr and not result.stdout
+
+
+def test_an_empty_variable_counts_as_unset(sockq, sockets):
+    sockets.listen(PORT)
+    assert str(PORT) in sockq("--all-netns", "-Htln", OURS, env={"PROC_ROOT": ""}).stdout

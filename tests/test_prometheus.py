@@ -58,7 +58,7 @@ def test_columns_become_labels_or_metrics_in_base_units(sockq, sockets):
 
 
 @pytest.mark.parametrize("args", ["", "-p -m -i", "-C all,over_time -I10ms", "--count",
-                                  "--group-by process,dst", "--list-fields"])
+                                  "--group-by process,dst"])
 def test_promtool_accepts(sockq, every_socket, args):
     text = sockq("-A", "all", "--format=prometheus", *args.split()).stdout
     assert series(text)
@@ -90,3 +90,8 @@ def test_the_service_writes_what_the_alerts_read(sockq, scenario, tmp_path):
         set(re.findall(r"sockq_\w+", text))
     promtool("metrics", text=text)
     promtool("rules", EXAMPLES / "alerts.yml")
+
+
+@pytest.mark.parametrize("args", ["-s", "-sta", "--list-fields"])
+def test_promtool_accepts_what_is_no_listing(sockq, every_socket, args):
+    promtool("metrics", text=sockq(args, "--format", "prometheus").stdout)

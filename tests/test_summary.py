@@ -47,7 +47,7 @@ def test_every_format_has_the_same_figures(sockq, counters):
         row, = csv.DictReader(run(name).lines, delimiter=delimiter)
         assert {key: int(value) for key, value in row.items()} == FIGURES
     samples = [row for row in run("prometheus").rows if row[0] != "#"]
-    assert samples == [[f"sockq_summary_{key}", str(value)] for key, value in FIGURES.items()]
+    assert samples == [[f"sockq_total_{key}", str(value)] for key, value in FIGURES.items()]
 
 
 def test_the_tcp_total_agrees_with_the_listing(sockq, every_socket, sockets, new_netns):

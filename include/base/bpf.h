@@ -18,7 +18,7 @@
 	X(bpf_link__fd) X(bpf_link__destroy) X(bpf_iter_create) \
 	X(ring_buffer__new) X(ring_buffer__consume) X(ring_buffer__free) \
 	X(bpf_map_get_next_id) X(bpf_map_get_fd_by_id) X(bpf_obj_get_info_by_fd) \
-	X(btf__load_from_kernel_by_id) X(btf__free) X(btf__type_by_id) X(btf__name_by_offset) \
+	X(btf__load_from_kernel_by_id) X(btf__free) \
 	X(btf_dump__new) X(btf_dump__free) X(btf_dump__dump_type_data)
 /* clang-format on */
 

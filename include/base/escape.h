@@ -13,7 +13,7 @@ enum escape_flags {
 	ESCAPE_NON_ASCII = 8,
 };
 
-/* Control characters and invalid UTF-8 become \xNN; valid UTF-8 stays. */
+/* Control characters, those of text direction too, and invalid UTF-8 become \xNN. */
 void escape_text(struct buf *out, struct str text, unsigned flags);
 
 /* The terminal columns that escaped text takes. Wide characters need a UTF-8 LC_CTYPE. */

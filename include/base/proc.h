@@ -20,6 +20,8 @@ char *proc_read(struct buf *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* What follows `label` and any blanks on the first line that starts with it, or NULL. */
 const char *proc_find_line(const char *text, const char *label);
+/* The number after `name` on that line, as in "TCP: inuse 6 orphan 0"; 0 if there is none. */
+uint64_t proc_find_count(const char *text, const char *label, const char *name);
 
 /* Replaces the content of ids by the entries of a directory that are numbers, in ascending order.
  */
@@ -32,5 +34,7 @@ struct mount {
 	const char *root, *point, *type;
 };
 
+/* Our own mountinfo file, whatever PROC_ROOT says. */
+int proc_read_mounts(struct buf *text);
 /* Takes the next line from the text of a mountinfo file, which it changes. False at the end. */
 bool proc_next_mount(char **text, struct mount *mount);

@@ -79,6 +79,7 @@ struct batch_store {
 };
 
 void batch_store_add(struct batch_store *store, const struct batch *batch);
+batch_fn batch_store_keep; /* the same, with the store as its context */
 /* Emits what it holds, in order, and keeps it. */
 int batch_store_emit(const struct batch_store *store, batch_fn *emit, void *context,
 		     struct error *err);

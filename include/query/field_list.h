@@ -24,7 +24,6 @@ void field_list_add(struct field_list *list, enum field_id id, bool named);
 	field_list_add_each((list), (const enum field_id[]){ __VA_ARGS__, FIELD_COUNT })
 void field_list_add_each(struct field_list *list, const enum field_id *ids);
 void field_list_add_list(struct field_list *list, const struct field_list *more);
-void field_list_add_group(struct field_list *list, enum field_group group);
 void field_list_remove(struct field_list *list, enum field_id id);
 /* enum need */
 uint32_t field_list_needs(const struct field_list *list);

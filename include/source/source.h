@@ -41,3 +41,5 @@ struct source {
  * functions must be called in that namespace.
  */
 struct source *source_live_new(uint32_t netns, struct notifier *notifier);
+/* Whether a variable makes it read any table from a file. */
+bool source_live_is_redirected(void);

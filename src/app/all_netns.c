@@ -7,9 +7,9 @@ int session_attach_all_netns(struct session *session, struct error *err)
 {
 	struct netns_list *list = live_host_namespaces(session->host);
 
-	if (getenv("TCPDIAG_FILE") || getenv("PROC_ROOT"))
+	if (source_live_is_redirected())
 		return error_invalid(err, "--all-netns asks the kernel, so it cannot be used with "
-					  "TCPDIAG_FILE or PROC_ROOT");
+					  "TCPDIAG_FILE, PROC_ROOT or PROC_NET_*");
 	session->source = source_all_netns_new(list, &session->console->notifier);
 	return 0;
 }

@@ -4,11 +4,14 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 
+#include "base/env.h"
 #include "base/escape.h"
 #include "term/term.h"
 
 enum {
-	WIDEST_SCREEN = 10000
+	WIDEST_SCREEN = 10000,
+	/* Notices that hold a count are all different, and a run may last for weeks. */
+	NOTICES_REMEMBERED = 4096,
 };
 
 void mem_exhausted(void)
@@ -37,15 +40,10 @@ static void say_once(struct notifier *notifier, enum notice_level level, const c
 	console->incomplete |= level == NOTICE_LOSS;
 	if (level == NOTICE_HINT && !isatty(STDERR_FILENO))
 		return;
+	if (console->said.len == NOTICES_REMEMBERED)
+		map_clear(&console->said);
 	if (map_add(&console->said, hash_bytes(0, text, strlen(text)), 1) == MAP_NONE)
 		console_complain(text);
-}
-
-static bool is_set(const char *variable)
-{
-	const char *value = getenv(variable);
-
-	return value && *value;
 }
 
 static struct screen screen_of_stdout(enum color_choice color)
@@ -60,7 +58,7 @@ static struct screen screen_of_stdout(enum color_choice color)
 		width = strtol(columns, NULL, 10);
 	screen.width = width > 0 ? (unsigned)MIN(width, WIDEST_SCREEN) : 0;
 	screen.color = color == COLOR_ALWAYS || (color == COLOR_AUTO && screen.terminal && term &&
-						 strcmp(term, "dumb") != 0 && !is_set("NO_COLOR"));
+						 strcmp(term, "dumb") != 0 && !env_get("NO_COLOR"));
 	return screen;
 }
 
@@ -116,13 +114,11 @@ bool stop_requested(void)
 int poll_until(struct pollfd *fds, size_t count, int64_t deadline)
 {
 	int64_t left = deadline - clock_mono();
-	struct timespec timeout = { 0 };
+	struct timespec timeout = clock_timespec(MAX(left, 0));
 	sigset_t blocked;
 	sigset_t usual;
 	int ready = -EINTR;
 
-	if (left > 0)
-		timeout = (struct timespec){ left / USEC_PER_SEC, left % USEC_PER_SEC * 1000 };
 	/* Blocked until ppoll sleeps, so that a signal cannot slip in after the test. */
 	sigemptyset(&blocked);
 	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)

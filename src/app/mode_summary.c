@@ -101,7 +101,7 @@ static void put_metrics(struct buf *out, const struct socket_counts *counts)
 
 	for (size_t i = 0; i < ARRAY_LEN(figures); i++) {
 		name.len = 0;
-		buf_printf(&name, "sockq_summary_%s", figures[i].name);
+		buf_printf(&name, "sockq_total_%s", figures[i].name);
 		metric_put_family(out, buf_cstr(&name), "gauge", figures[i].help);
 		buf_put_str(out, buf_str(&name));
 		metric_put_value(out, TYPE_NUMBER, figure_value(&figures[i], counts));

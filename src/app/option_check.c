@@ -42,6 +42,7 @@ enum choice {
 #define WAITS (BIT(WAIT) | BIT(WAIT_GONE))
 #define REDUCING (BIT(COUNT) | BIT(QUIET) | BIT(TOP) | BIT(GROUP_BY))
 #define SHAPING (REDUCING | BIT(SORT) | BIT(COLUMNS))
+#define ONE_TABLE_FORMATS (BIT(FORMAT_JSON) | BIT(FORMAT_CSV) | BIT(FORMAT_TSV))
 
 static const struct rule {
 	const char *name;
@@ -157,6 +158,13 @@ int options_check(const struct options *options, struct error *err)
 	if (options->summary && made & SHAPING && !options_select(options))
 		return error_usage(err, "%s shapes a listing, and -s alone has none",
 				   rules[__builtin_ctz(made & SHAPING)].name);
+	if (options->summary && options_select(options) && BIT(options->format) & ONE_TABLE_FORMATS)
+		return error_usage(err, "this format holds one table: ask for -s or for a listing");
+	if (options->list_fields && made & ~BIT(FORMAT))
+		return error_usage(err, "--list-fields cannot be combined with %s",
+				   rules[__builtin_ctz(made & ~BIT(FORMAT))].name);
+	if (options->list_fields && options_select(options))
+		return error_usage(err, "--list-fields takes no table or filter");
 	if (options->why && options->record && !options->watch)
 		return error_usage(err, "record first, then use --why --replay");
 	return 0;

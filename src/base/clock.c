@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
-#include <time.h>
+#include <errno.h>
+#include <sys/timerfd.h>
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -18,6 +19,30 @@ int64_t clock_mono(void)
 struct moment clock_now(void)
 {
 	return (struct moment){ .wall = read_clock(CLOCK_REALTIME), .mono = clock_mono() };
+}
+
+int64_t clock_cpu(void)
+{
+	return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+struct timespec clock_timespec(int64_t usec)
+{
+	const int64_t most = sizeof(time_t) < sizeof(int64_t) ? INT32_MAX : INT64_MAX;
+
+	return (struct timespec){ .tv_sec = (time_t)MIN(usec / USEC_PER_SEC, most),
+				  .tv_nsec = (long)(usec % USEC_PER_SEC * 1000) };
+}
+
+int clock_ticker_open(int64_t period)
+{
+	const struct itimerspec ticks = { clock_timespec(period), clock_timespec(period) };
+	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	timerfd_settime(fd, 0, &ticks, NULL);
+	return fd;
 }
 
 static void put_unit(struct buf *out, int value, char separator)

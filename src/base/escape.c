@@ -31,11 +31,17 @@ size_t utf8_decode(struct str text, uint32_t *codepoint)
 	return len;
 }
 
+/* Line separators, and the controls that make a terminal or a browser reorder what follows. */
+static bool changes_layout(uint32_t code)
+{
+	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 static bool is_harmless(uint32_t code, unsigned flags)
 {
 	if (code < 0x7f)
 		return code >= ' ' || (code == '\n' && flags & ESCAPE_KEEP_LINES);
-	return code >= 0xa0 && !(flags & ESCAPE_NON_ASCII);
+	return code >= 0xa0 && !(flags & ESCAPE_NON_ASCII) && !changes_layout(code);
 }
 
 void escape_text(struct buf *out, struct str text, unsigned flags)

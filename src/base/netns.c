@@ -13,7 +13,6 @@
 enum {
 	/* Several ways in are kept, since a process may end before we use it. */
 	PATHS_MAX = 8,
-	MOUNTINFO_MAX = 256 << 20,
 };
 
 /* 0 unless the text reads "net:[INODE]". */
@@ -55,7 +54,7 @@ static int add_mounts(struct netns_list *list, struct error *err)
 {
 	AUTO_BUF text = { 0 };
 	struct mount mount;
-	int result = file_read(AT_FDCWD, "/proc/self/mountinfo", &text, MOUNTINFO_MAX);
+	int result = proc_read_mounts(&text);
 
 	if (result < 0)
 		return error_set(err, -result, "cannot read /proc/self/mountinfo");

@@ -6,16 +6,19 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/env.h"
+
 enum {
 	FILE_MAX = 64 << 20,
+	MOUNTINFO_MAX = 256 << 20,
 	LINKS_WITH_ONE_THREAD = 3,
 };
 
 const char *proc_root(void)
 {
-	const char *root = getenv("PROC_ROOT");
+	const char *root = env_get("PROC_ROOT");
 
-	return root && *root ? root : "/proc";
+	return root ? root : "/proc";
 }
 
 PRINTF_LIKE(2, 0) static void format_path(char path[PATH_MAX], const char *format, va_list args)
@@ -62,6 +65,16 @@ const char *proc_find_line(const char *text, const char *label)
 		text = text ? text + 1 : NULL;
 	}
 	return text ? text + len + strspn(text + len, " \t") : NULL;
+}
+
+uint64_t proc_find_count(const char *text, const char *label, const char *name)
+{
+	const char *line = proc_find_line(text, label);
+	const char *at = line ? memmem(line, strcspn(line, "\n"), name, strlen(name)) : NULL;
+	long long count = at ? strtoll(at + strlen(name), NULL, 10) : 0;
+
+	/* A sum of unlocked per-CPU counts can dip below zero. */
+	return (uint64_t)MAX(count, 0);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -114,6 +127,11 @@ static const char *unescape_octal(char *text)
 	}
 	*to = '\0';
 	return text;
+}
+
+int proc_read_mounts(struct buf *text)
+{
+	return file_read(AT_FDCWD, "/proc/self/mountinfo", text, MOUNTINFO_MAX);
 }
 
 bool proc_next_mount(char **text, struct mount *mount)

@@ -12,7 +12,6 @@
 
 enum {
 	HANDLE_KERNFS = 0xfe,
-	MOUNTINFO_MAX = 256 << 20,
 };
 
 static bool is_cgroup2(const char *path)
@@ -32,7 +31,7 @@ static char *search_mounts(void)
 	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
 		if (is_cgroup2(usual[i]))
 			return mem_strdup(usual[i]);
-	if (file_read(AT_FDCWD, "/proc/self/mountinfo", &text, MOUNTINFO_MAX) < 0)
+	if (proc_read_mounts(&text) < 0)
 		return NULL;
 	for (char *rest = text.data; proc_next_mount(&rest, &mount);)
 		if (!strcmp(mount.type, "cgroup2") && is_cgroup2(mount.point))

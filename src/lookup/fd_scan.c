@@ -24,7 +24,7 @@ enum {
 	/* In /proc/PID/fd a position is the descriptor's number, after "." and "..". */
 	FIRST_POSITION = 2,
 	FD_NUMBER_MAX = 1 << 30,
-	BREATH_NSEC = 4000000,
+	BREATH_USEC = 4000,
 };
 
 struct finding {
@@ -145,11 +145,9 @@ static void *work(void *scan)
 
 static void join(pthread_t thread, const struct breather *breather)
 {
-	for (struct timespec until;; breathe(breather)) {
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += BREATH_NSEC;
-		until.tv_sec += until.tv_nsec / 1000000000;
-		until.tv_nsec %= 1000000000;
+	for (;; breathe(breather)) {
+		const struct timespec until = clock_timespec(clock_now().wall + BREATH_USEC);
+
 		if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
 			return;
 	}

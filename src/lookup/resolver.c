@@ -172,7 +172,7 @@ static void await(struct resolver *resolver, const struct entry *entry)
 		return;
 
 	int64_t deadline = clock_mono() + resolver->allowance;
-	const struct timespec until = { deadline / USEC_PER_SEC, deadline % USEC_PER_SEC * 1000 };
+	const struct timespec until = clock_timespec(deadline);
 
 	while (resolver->workers && (entry ? entry->progress != ANSWERED : resolver->awaited > 0))
 		if (pthread_cond_clockwait(&resolver->answered, &resolver->lock, CLOCK_MONOTONIC,

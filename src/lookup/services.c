@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 
+#include "base/env.h"
 #include "facts.h"
 
 enum {
@@ -24,7 +25,7 @@ static const struct {
 
 static void read_ephemeral_range(struct services *services)
 {
-	const char *file = getenv("PROC_IP_LOCAL_PORT_RANGE");
+	const char *file = env_get("PROC_IP_LOCAL_PORT_RANGE");
 	char path[PATH_MAX];
 	AUTO_BUF text = { 0 };
 	char *rest;

@@ -32,6 +32,12 @@ void batch_store_add(struct batch_store *store, const struct batch *batch)
 	memcpy(store->bytes.data + store->last, &head, sizeof(head));
 }
 
+int batch_store_keep(void *store, const struct batch *batch, struct error *err)
+{
+	batch_store_add(store, batch);
+	return 0;
+}
+
 int batch_store_emit(const struct batch_store *store, batch_fn *emit, void *context,
 		     struct error *err)
 {

@@ -39,7 +39,7 @@ void field_list_add_list(struct field_list *list, const struct field_list *more)
 		field_list_add(list, item->id, item->named);
 }
 
-void field_list_add_group(struct field_list *list, enum field_group group)
+static void add_group(struct field_list *list, enum field_group group)
 {
 	for (enum field_id id = 0; id < FIELD_COUNT; id++)
 		if (fields[id]->group == group)
@@ -108,7 +108,7 @@ static int add_name(struct field_list *list, struct str name, struct error *err)
 		return 0;
 	}
 	if (group < GROUP_COUNT) {
-		field_list_add_group(list, group);
+		add_group(list, group);
 		return 0;
 	}
 

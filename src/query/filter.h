@@ -143,7 +143,6 @@ struct filter {
 };
 
 void *filter_alloc(struct filter *filter, size_t size); /* zeroed */
-void filter_free(struct filter *filter);
 /* Whether it asks for more than states, tables and wildcards. Before filter_simplify(). */
 bool filter_is_specific(const struct filter *filter);
 /* Joins tests on addresses and ports into sets, and indexes the large ones. */

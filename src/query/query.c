@@ -6,7 +6,7 @@ void *filter_alloc(struct filter *filter, size_t size)
 	return memset(arena_alloc(&filter->arena, size), 0, size);
 }
 
-void filter_free(struct filter *filter)
+static void filter_free(struct filter *filter)
 {
 	if (!filter)
 		return;

@@ -4,13 +4,11 @@
 
 #include <sys/epoll.h>
 #include <sys/resource.h>
-#include <sys/timerfd.h>
 
 #include "netns_tour.h"
+#include "tables.h"
 
 enum {
-	/* Each scans a whole table. */
-	UNIX_LOOKUPS_PER_DUMP = 32,
 	READY_MAX = 64,
 };
 
@@ -30,6 +28,7 @@ struct all_netns {
 	int64_t next_discovery;
 	unsigned unix_lookups;
 	bool told_hidden;
+	bool touring; /* the tour and its workers point into the list, which must then stay */
 
 	/* While subscribed */
 	struct request request;
@@ -65,8 +64,13 @@ static int all_dump(struct source *source, const struct request *request, batch_
 	struct tour_plan plan = { all->list, all->own, request, all->notifier, emit, context };
 	int result = discover(all, err);
 
+	if (result < 0)
+		return result;
 	all->unix_lookups = 0;
-	return result < 0 ? result : netns_tour(&plan, err);
+	all->touring = true;
+	result = netns_tour(&plan, err);
+	all->touring = false;
+	return result;
 }
 
 struct search {
@@ -76,17 +80,12 @@ struct search {
 	bool entered;
 };
 
-static int keep_found(void *context, const struct batch *batch, struct error *err)
-{
-	batch_store_add(&((struct search *)context)->found, batch);
-	return 0;
-}
-
 static int find_here(void *context, struct error *err)
 {
 	struct search *search = context;
 	struct source *source = source_live_new(search->sock->netns, NULL);
-	int result = source->find(source, search->request, search->sock, keep_found, search, err);
+	int result = source->find(source, search->request, search->sock, batch_store_keep,
+				  &search->found, err);
 
 	source->free(source);
 	search->entered = true;
@@ -208,7 +207,7 @@ static int all_drain(struct source *source, batch_fn *emit, void *context, struc
 		if (count < READY_MAX)
 			break;
 	}
-	if (!result && read(all->timer, &ticks, sizeof(ticks)) > 0)
+	if (!result && !all->touring && read(all->timer, &ticks, sizeof(ticks)) > 0)
 		result = follow_namespaces(all, emit, context, err);
 	return result;
 }
@@ -236,13 +235,11 @@ static void raise_descriptor_limit(void)
 
 static int start_timer(struct all_netns *all, struct error *err)
 {
-	const struct itimerspec each_second = { .it_interval.tv_sec = 1, .it_value.tv_sec = 1 };
 	struct epoll_event event = { .events = EPOLLIN };
 
 	all->epoll = epoll_create1(EPOLL_CLOEXEC);
-	all->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	all->timer = clock_ticker_open(USEC_PER_SEC);
 	if (all->epoll < 0 || all->timer < 0 ||
-	    timerfd_settime(all->timer, 0, &each_second, NULL) < 0 ||
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->timer, &event) < 0)
 		return error_set(err, errno, "cannot wait for close events");
 	return 0;

@@ -1,19 +1,14 @@
 #include "repeats.h"
 #include "tables.h"
 
-/* Looking a unix socket up scans its whole table, so a sample can afford only a few. */
-enum {
-	UNIX_LOOKUPS_PER_DUMP = 32
-};
-
 struct live {
 	struct source source;
 	struct diag diag;
 	struct notifier *notifier;
 	struct close_events *events;
 	uint32_t netns;
-	uint32_t
-		without_handler; /* tables; asking again would make the kernel run modprobe again */
+	/* Tables; asking again would make the kernel run modprobe again. */
+	uint32_t without_handler;
 	unsigned unix_lookups;
 };
 
@@ -210,6 +205,14 @@ static void live_free(struct source *source)
 	live_unsubscribe(source);
 	diag_close(&live->diag);
 	free(live);
+}
+
+bool source_live_is_redirected(void)
+{
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		if (procfs_is_forced(table))
+			return true;
+	return getenv("TCPDIAG_FILE");
 }
 
 struct source *source_live_new(uint32_t netns, struct notifier *notifier)

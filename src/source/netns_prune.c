@@ -2,22 +2,14 @@
 
 #include "base/proc.h"
 
-/* The number after `label` on the lines of sockstat that start with `line`, or 0. */
-static unsigned long counted(const char *text, const char *line, const char *label)
-{
-	const char *at = proc_find_line(text, line);
-
-	at = at ? strstr(at, label) : NULL;
-	return at ? strtoul(at + strlen(label), NULL, 10) : 0;
-}
-
 static void prune_tcp(struct selection *selection, const char *v4, const char *v6)
 {
 	const uint32_t unhashed = BIT(STATE_BOUND_INACTIVE) | BIT(STATE_CLOSE);
-	unsigned long hashed = counted(v4, "TCP:", "inuse") + counted(v6, "TCP6:", "inuse");
+	uint64_t hashed =
+		proc_find_count(v4, "TCP:", "inuse") + proc_find_count(v6, "TCP6:", "inuse");
 	/* A socket that is only bound counts among the used, and nowhere else. */
-	bool may_be_bound = counted(v4, "sockets:", "used") != hashed;
-	bool may_wait = counted(v4, "TCP:", " tw ") &&
+	bool may_be_bound = proc_find_count(v4, "sockets:", "used") != hashed;
+	bool may_wait = proc_find_count(v4, "TCP:", "tw") &&
 			selection->states & (BIT(STATE_TIME_WAIT) | BIT(STATE_FIN_WAIT_2));
 
 	if (!may_be_bound)
@@ -66,8 +58,8 @@ void netns_prune(struct selection *selection)
 	if (!v4 || (!v6 && errno != ENOENT))
 		return;
 	prune_tcp(selection, v4, v6);
-	if (!counted(v4, "UDP:", "inuse") && !counted(v6, "UDP6:", "inuse"))
+	if (!proc_find_count(v4, "UDP:", "inuse") && !proc_find_count(v6, "UDP6:", "inuse"))
 		selection->protos &= ~BIT(PROTO_UDP);
-	if (!counted(v4, "RAW:", "inuse") && !counted(v6, "RAW6:", "inuse"))
+	if (!proc_find_count(v4, "RAW:", "inuse") && !proc_find_count(v6, "RAW6:", "inuse"))
 		selection->protos &= ~BIT(PROTO_RAW);
 }

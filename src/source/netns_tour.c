@@ -45,8 +45,6 @@ struct stop {
 	struct tour *tour;
 	const struct netns *netns;
 	struct batch_store rows;
-	struct notifier notifier; /* keeps warnings for the caller's thread */
-	struct buf warnings;	  /* each ends in NUL */
 	int entry, result;
 	struct error *failure;
 	bool done;
@@ -64,14 +62,6 @@ struct tour {
 	size_t waiting; /* bytes */
 	bool cancelled;
 };
-
-/* Hints are about the kernel, so our own namespace has given them already. */
-static void keep_warning(struct notifier *self, enum notice_level level, const char *text)
-{
-	if (level == NOTICE_WARNING)
-		buf_put(&CONTAINER_OF(self, struct stop, notifier)->warnings, text,
-			strlen(text) + 1);
-}
 
 static bool has_turn(const struct stop *stop)
 {
@@ -106,7 +96,8 @@ static int dump_here(struct stop *stop, batch_fn *emit, void *context, struct er
 
 	netns_prune(&request.selection);
 
-	struct source *source = source_live_new(stop->netns->inode, &stop->notifier);
+	/* Its hints are about the kernel, so our own namespace has given them already. */
+	struct source *source = source_live_new(stop->netns->inode, NULL);
 	int result = source->dump(source, &request, emit, context, err);
 
 	source->free(source);
@@ -162,19 +153,13 @@ static int emit_kept_rows(struct stop *stop, struct error *err)
 	return result;
 }
 
-static int hold_rows(void *store, const struct batch *batch, struct error *err)
-{
-	batch_store_add(store, batch);
-	return 0;
-}
-
 /* Rows are emitted only back at home, where names are to be looked up. */
 static int visit(void *context, struct error *err)
 {
 	struct stop *stop = context;
 
 	stop->done = true;
-	stop->result = dump_here(stop, hold_rows, &stop->rows, err);
+	stop->result = dump_here(stop, batch_store_keep, &stop->rows, err);
 	stop->tour->waiting += stop->rows.bytes.len;
 	if (stop->result < 0)
 		stop->failure = mem_dup(err, sizeof(*err));
@@ -195,12 +180,9 @@ static int visit_in_person(struct stop *stop, struct error *err)
 
 static int conclude(const struct stop *stop, struct refusals *refusals, struct error *err)
 {
-	const struct buf *warnings = &stop->warnings;
 	AUTO_BUF name = { 0 };
 
 	refusals_add(refusals, stop->netns, stop->entry);
-	for (size_t at = 0; at < warnings->len; at += strlen(warnings->data + at) + 1)
-		notify(stop->tour->plan->notifier, NOTICE_WARNING, "%s", warnings->data + at);
 	if (!stop->failure)
 		return 0;
 	*err = *stop->failure;
@@ -236,7 +218,6 @@ static void end_tour(struct tour *tour, const pthread_t *workers, size_t count)
 		pthread_join(workers[--count], NULL);
 	for (size_t i = 0; i < tour->count; i++) {
 		batch_store_free(&tour->stops[i].rows);
-		buf_free(&tour->stops[i].warnings);
 		free(tour->stops[i].failure);
 	}
 	free(tour->stops);
@@ -259,9 +240,8 @@ int netns_tour(const struct tour_plan *plan, struct error *err)
 	size_t started = 0;
 
 	for (size_t i = 0; i < count; i++)
-		tour.stops[i] = (struct stop){ .tour = &tour,
-					       .netns = &plan->list->all.items[i + 1],
-					       .notifier = { keep_warning } };
+		tour.stops[i] =
+			(struct stop){ .tour = &tour, .netns = &plan->list->all.items[i + 1] };
 	while (started < wanted && thread_start(&workers[started], work, &tour))
 		started++;
 

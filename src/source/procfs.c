@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 
+#include "base/env.h"
 #include "tables.h"
 
 enum {
@@ -20,26 +21,18 @@ struct reader {
 	size_t lines;
 };
 
-/* An empty variable counts as unset. */
-static const char *setting(const char *variable)
-{
-	const char *value = getenv(variable);
-
-	return value && *value ? value : NULL;
-}
-
 static const char *file_setting(const char *name)
 {
 	char variable[32] = "PROC_NET_";
 
 	for (size_t at = strlen(variable); *name && at < sizeof(variable) - 1; at++)
 		variable[at] = (char)toupper(*name++);
-	return setting(variable);
+	return env_get(variable);
 }
 
 bool procfs_is_redirected(const char *name)
 {
-	return setting("PROC_ROOT") || file_setting(name);
+	return env_get("PROC_ROOT") || file_setting(name);
 }
 
 bool procfs_is_forced(enum table table)
@@ -50,7 +43,7 @@ bool procfs_is_forced(enum table table)
 
 int procfs_open(const char *name, struct buf *path, struct error *err)
 {
-	const char *file = file_setting(name), *root = setting("PROC_ROOT");
+	const char *file = file_setting(name), *root = env_get("PROC_ROOT");
 	/* /proc/net shows the namespace of the main thread, not of this one. */
 	const char *directory = root ? root : "/proc/thread-self";
 

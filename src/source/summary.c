@@ -1,6 +1,6 @@
 #include "source/summary.h"
 
-#include "base/file.h"
+#include "base/proc.h"
 #include "procfs.h"
 
 enum {
@@ -21,16 +21,6 @@ static int read_counters(const char *name, struct buf *text, struct error *err)
 	return MIN(fd, 0);
 }
 
-/* What follows the label on the first line that starts with it; "" if there is none. */
-static const char *find_line(const char *text, const char *label)
-{
-	while (*text && strncmp(text, label, strlen(label)) != 0) {
-		text += strcspn(text, "\n");
-		text += *text == '\n';
-	}
-	return *text ? text + strlen(label) : text;
-}
-
 /* Empty at the end of the line. */
 static struct str next_word(const char **at)
 {
@@ -41,38 +31,20 @@ static struct str next_word(const char **at)
 	return (struct str){ start, len };
 }
 
-/* A sum of unlocked per-CPU counts can dip below zero. */
-static uint64_t count_of(struct str word)
-{
-	long long count = word.len ? strtoll(word.ptr, NULL, 10) : 0;
-
-	return (uint64_t)MAX(count, 0);
-}
-
-/* From "TCP: inuse 6 orphan 0". */
-static uint64_t sockstat_value(const struct buf *text, const char *label, const char *name)
-{
-	const char *at = find_line(text->data, label);
-
-	for (struct str word; (word = next_word(&at)).len;)
-		if (str_equal(word, str_of(name)))
-			return count_of(next_word(&at));
-	return 0;
-}
-
 /* From a line of names, and a line of values with the same label. */
 static uint64_t snmp_value(const struct buf *text, const char *label, const char *name)
 {
-	const char *names = find_line(text->data, label);
-	const char *values = find_line(names, label);
+	const char *names = proc_find_line(text->data, label);
+	const char *values = proc_find_line(names, label);
 
-	for (struct str word; (word = next_word(&names)).len; next_word(&values))
+	for (struct str word; values && (word = next_word(&names)).len; next_word(&values))
 		if (str_equal(word, str_of(name)))
-			return count_of(next_word(&values));
+			return strtoull(values, NULL, 10);
 	return 0;
 }
 
-static int read_kernel_counts(struct socket_counts *counts, struct error *err)
+/* `allocated` is the number of TCP sockets in all namespaces, whether hashed or not. */
+static int read_kernel_counts(struct socket_counts *counts, uint64_t *allocated, struct error *err)
 {
 	static const char *const labels[TRANSPORT_COUNT][2] = {
 		[TRANSPORT_RAW] = { "RAW:", "RAW6:" },
@@ -91,17 +63,18 @@ static int read_kernel_counts(struct socket_counts *counts, struct error *err)
 		result = read_counters("snmp", &snmp, err);
 	if (result)
 		return result;
-	if (!*find_line(sockstat.data, "sockets:") || !*find_line(snmp.data, "Tcp:"))
+	if (!proc_find_line(sockstat.data, "sockets:") || !proc_find_line(snmp.data, "Tcp:"))
 		return error_invalid(err, "net/sockstat or net/snmp is not in the kernel's format");
+	*allocated = proc_find_count(sockstat.data, "TCP:", "alloc");
 	*counts = (struct socket_counts){
-		.sockets = sockstat_value(&sockstat, "sockets:", "used"),
+		.sockets = proc_find_count(sockstat.data, "sockets:", "used"),
 		.tcp_established = snmp_value(&snmp, "Tcp:", "CurrEstab"),
-		.tcp_time_wait = sockstat_value(&sockstat, "TCP:", "tw"),
-		.tcp_orphaned = sockstat_value(&sockstat, "TCP:", "orphan"),
+		.tcp_time_wait = proc_find_count(sockstat.data, "TCP:", "tw"),
+		.tcp_orphaned = proc_find_count(sockstat.data, "TCP:", "orphan"),
 	};
 	for (size_t i = 0; i < TRANSPORT_COUNT; i++) {
-		counts->ipv4[i] = sockstat_value(&sockstat, labels[i][0], "inuse");
-		counts->ipv6[i] = sockstat_value(&sockstat6, labels[i][1], "inuse");
+		counts->ipv4[i] = proc_find_count(sockstat.data, labels[i][0], "inuse");
+		counts->ipv6[i] = proc_find_count(sockstat6.data, labels[i][1], "inuse");
 	}
 	return 0;
 }
@@ -127,21 +100,27 @@ static int count_unhashed(void *context, const struct batch *batch, struct error
 
 int socket_counts_read(struct socket_counts *counts, struct source *source, struct error *err)
 {
-	const struct request unhashed = {
+	struct request unhashed = {
 		.selection = { .protos = BIT(PROTO_TCP),
-			       .states = BIT(STATE_SYN_RECV) | BIT(STATE_BOUND_INACTIVE),
+			       .states = BIT(STATE_SYN_RECV),
 			       .ipv4 = true,
 			       .ipv6 = true },
 	};
-	int result = read_kernel_counts(counts, err);
+	uint64_t allocated = 0;
+	int result = read_kernel_counts(counts, &allocated, err);
 
-	/* Counters from a file are those of another place or time than the sockets. */
-	if (!result && !procfs_is_redirected("sockstat") && !getenv("TCPDIAG_FILE"))
-		result = source->dump(source, &unhashed, count_unhashed, counts, err);
 	if (result)
 		return result;
+
+	uint64_t hashed = counts->ipv4[TRANSPORT_TCP] + counts->ipv6[TRANSPORT_TCP];
+
+	/* If every socket of the machine is in our hash tables, none is merely bound. */
+	if (allocated != hashed)
+		unhashed.selection.states |= BIT(STATE_BOUND_INACTIVE);
+	/* Counters from a file are those of another place or time than the sockets. */
+	if (!procfs_is_redirected("sockstat") && !getenv("TCPDIAG_FILE"))
+		result = source->dump(source, &unhashed, count_unhashed, counts, err);
 	counts->tcp_closed += counts->tcp_time_wait;
-	counts->tcp_total +=
-		counts->tcp_closed + counts->ipv4[TRANSPORT_TCP] + counts->ipv6[TRANSPORT_TCP];
-	return 0;
+	counts->tcp_total += counts->tcp_closed + hashed;
+	return result;
 }

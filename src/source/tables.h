@@ -9,6 +9,11 @@ int unix_dump(const struct dump *dump, struct error *err);
 /* netlink, packet, vsock, TIPC and XDP */
 int family_dump(const struct dump *dump, struct error *err);
 
+/* Looking a unix socket up scans its whole table, so a sample can afford only a few. */
+enum {
+	UNIX_LOOKUPS_PER_DUMP = 32
+};
+
 /* These return enum presence or -errno. */
 int inet_find(const struct dump *dump, const struct sock *sock, struct error *err);
 int unix_find(const struct dump *dump, const struct sock *sock, struct error *err);

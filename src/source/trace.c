@@ -17,7 +17,6 @@ static int trace_unavailable(int result, struct error *err)
 
 #include <linux/sock_diag.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 
 #include "port_boxes.h"
 
@@ -174,7 +173,6 @@ static int attach(struct trace *trace, struct error *err)
 
 static int trace_subscribe(struct source *source, const struct request *request, struct error *err)
 {
-	const struct timespec period = { 0, DRAIN_EVERY_MSEC * 1000000L };
 	struct trace *trace = trace_of(source);
 
 	if (!(request->selection.protos & BIT(PROTO_TCP)))
@@ -185,10 +183,9 @@ static int trace_subscribe(struct source *source, const struct request *request,
 
 	if (result)
 		return trace_unavailable(result, err);
-	trace->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	if (trace->timer < 0 ||
-	    timerfd_settime(trace->timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
-		return error_set(err, errno, "cannot start the trace's timer");
+	trace->timer = clock_ticker_open(DRAIN_EVERY_MSEC * USEC_PER_MSEC);
+	if (trace->timer < 0)
+		return error_set(err, -trace->timer, "cannot start the trace's timer");
 	return trace->timer;
 }
 

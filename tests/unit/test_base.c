@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
+#include "base/proc.h"
 #include "base/scale.h"
 #include "base/suggest.h"
 #include "unit.h"
@@ -118,6 +120,9 @@ static void escaping_keeps_only_harmless_text(void **state)
 	ASSERT_PUTS("\\\"\\\\", escape_text, BYTES("\"\\"), ESCAPE_QUOTES);
 	ASSERT_PUTS("\\x1b[2J\\x0a\\x7f", escape_text, BYTES("\033[2J\n\x7f"), 0);
 	ASSERT_PUTS("@a@b", escape_text, BYTES("\0a\0b"), ESCAPE_NUL_AS_AT);
+	/* A right-to-left override with its end, and a line separator. */
+	ASSERT_PUTS("\\xe2\\x80\\xae\\xe2\\x80\\xac\\xe2\\x80\\xa8", escape_text,
+		    BYTES("\xe2\x80\xae\xe2\x80\xac\xe2\x80\xa8"), 0);
 	/* A C1 control, an overlong slash, a surrogate, and a character cut short. */
 	ASSERT_PUTS("\\xc2\\x9b\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82", escape_text,
 		    BYTES("\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82"), 0);
@@ -152,6 +157,23 @@ static void only_near_words_are_suggested(void **state)
 	assert_string_equal(tied.best, "process");
 }
 
+static void a_far_deadline_stays_far(void **state)
+{
+	assert_true(clock_timespec(INT64_MAX).tv_sec >= INT32_MAX);
+	assert_int_equal(clock_timespec(1500000).tv_sec, 1);
+	assert_int_equal(clock_timespec(1500000).tv_nsec, 500000000);
+}
+
+static void a_count_comes_from_its_own_line(void **state)
+{
+	const char *text = "UDP: inuse -1\nTCP: inuse 6 tw 3\n";
+
+	assert_int_equal(proc_find_count(text, "TCP:", "tw"), 3);
+	assert_int_equal(proc_find_count(text, "UDP:", "tw"), 0);
+	assert_int_equal(proc_find_count(text, "UDP:", "inuse"), 0);
+	assert_int_equal(proc_find_count(NULL, "TCP:", "tw"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -161,6 +183,8 @@ int main(void)
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(escaping_keeps_only_harmless_text),
 		cmocka_unit_test(scaled_numbers_never_need_an_exponent),
+		cmocka_unit_test(a_far_deadline_stays_far),
+		cmocka_unit_test(a_count_comes_from_its_own_line),
 		cmocka_unit_test(only_near_words_are_suggested),
 	};
 
