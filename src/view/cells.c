@@ -59,7 +59,7 @@ struct holders holders_of(const struct tracked *entry)
 	return holders;
 }
 
-void put_holder(struct buf *out, const struct holder *holder, bool with_pid)
+static void put_holder(struct buf *out, const struct holder *holder, bool with_pid)
 {
 	escape_text(out, str_of(holder->name), 0);
 	if (with_pid)

@@ -271,7 +271,6 @@ bool column_equal(const struct column *a, const struct column *b);
 bool line_of_entry(const struct view *view, const struct tracked *entry, struct line *line);
 /* An unaccepted connection belongs to its listener's process. */
 struct holders holders_of(const struct tracked *entry);
-void put_holder(struct buf *out, const struct holder *holder, bool with_pid);
 void put_process(struct buf *out, const struct tracked *entry, bool with_pid);
 void put_endpoint(struct buf *out, const struct view *view, const struct tracked *entry,
 		  enum end end);
