@@ -10,7 +10,7 @@ project(
 cc = meson.get_compiler('c')
 
 add_project_arguments(
-  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=64',
   cc.get_supported_arguments(
     '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wformat=2', '-Wundef',
     '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wno-format-nonliteral',
