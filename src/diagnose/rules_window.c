@@ -257,15 +257,21 @@ static struct match test_reader_slow(const struct facts *facts)
 {
 	const struct side *self = &facts->self, *peer = &facts->peer;
 
-	if (!is_local_reader(peer) || !side_is_measured(self) || !side_is_window_limited(self) ||
-	    !reads_slowly(peer) || !reader_lags(self, peer))
+	if (!is_local_reader(peer) || !side_is_measured(self) || !reads_slowly(peer) ||
+	    !reader_lags(self, peer))
 		return NO_MATCH;
+
+	/* BBR paces itself to the reader, and then seldom counts the window as its limit. */
+	bool sender_waits = side_is_window_limited(self) ||
+			    (side_time_share(self, SUM_BUSY) >= MOSTLY && self->tcp.notsent_bytes);
+
 	/* One full queue is no sign: a healthy bulk transfer has them all the time. */
-	if (side_sign_share(peer, SIGN_BACKLOG) < MOSTLY &&
-	    (side_time_share(self, SUM_RWND_LIMITED) < MOSTLY ||
-	     side_sign_share(peer, SIGN_UNREAD) < MOSTLY))
-		return NO_MATCH;
-	return match_recent(true, self);
+	if (sender_waits && side_sign_share(peer, SIGN_BACKLOG) >= MOSTLY)
+		return match_recent(true, self);
+	if (side_time_share(self, SUM_RWND_LIMITED) >= MOSTLY &&
+	    side_sign_share(peer, SIGN_UNREAD) >= MOSTLY)
+		return match_recent(true, self);
+	return NO_MATCH;
 }
 
 static void cite_window_share(struct words *words, const struct side *sender)

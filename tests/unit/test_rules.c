@@ -239,6 +239,13 @@ static void full_queue_at_the_peer_means_a_slow_reader(void **state)
 	assert_holds(expect(*state, VERDICT_READER_SLOW)->summary, "reads only 6.8Mbps");
 }
 
+static void slow_reader_is_found_though_bbr_hides_the_window(void **state)
+{
+	send_bulk(add_sender(*state), 200000)->rate.rwnd_limited = 280000;
+	fill_buffer(add_reader(*state))->rate.received = 200000;
+	expect(*state, VERDICT_READER_SLOW);
+}
+
 static void receiver_alone_knows_that_it_stopped(void **state)
 {
 	fill_buffer(add_reader(*state));
@@ -416,6 +423,7 @@ int main(void)
 		LAB_TEST(sender_alone_cannot_tell_reader_from_buffer),
 		LAB_TEST(empty_queue_at_the_peer_means_a_small_buffer),
 		LAB_TEST(full_queue_at_the_peer_means_a_slow_reader),
+		LAB_TEST(slow_reader_is_found_though_bbr_hides_the_window),
 		LAB_TEST(receiver_alone_knows_that_it_stopped),
 		LAB_TEST(unread_bytes_count_only_at_a_server_that_is_silent),
 		LAB_TEST(window_that_was_taken_back_is_no_silent_peer),
