@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from support import wait_until
+from support import require, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -158,3 +158,31 @@ def test_in_all_namespaces(sockq, sockets, new_netns):
     assert error_of(here) == error_of(there) == 0
     assert len(sockq("-HKt", "--all-netns", "--force", inodes, wrapper=wrapper).rows) == 2
     assert error_of(here) == error_of(there) == errno.ECONNABORTED
+
+
+def test_all_netns_closes_each_socket_in_its_own_namespace(sockq, sockets, new_netns):
+    # Without other processes or mounted namespaces in sight, only these three can be reached.
+    with open("/proc/thread-self/mountinfo") as mounts:
+        if " net:[" in mounts.read():
+            pytest.skip("the machine has namespaces mounted")
+    alone = {"wrapper": [require("unshare"), "--pid", "--fork", "--mount-proc"]}
+
+    def pair():
+        listener = sockets.listen(80)
+        return sockets.connect(listener, 5001)[0], sockets.connect(listener, 5002)[0]
+
+    pairs = [pair()]
+    for name in "red", "blue":
+        with new_netns(name).entered():
+            pairs.append(pair())
+    assert len(sockq("--all-netns", "-Htl", **alone).rows) == 3
+
+    def kill(words):
+        return sockq("--all-netns", "-HKt", "--force", "-C", "netns", words, **alone).rows
+
+    assert "needs --force" in sockq("--all-netns", "-Kt", ":5001", status=255, **alone).stderr
+    assert kill("sport = 5001 and netns = red") == [["red"]]
+    assert [error_of(doomed) for doomed, _ in pairs] == [0, errno.ECONNABORTED, 0]
+    assert len(kill("sport = 5001")) == 2
+    assert [error_of(doomed) for doomed, _ in pairs] == [errno.ECONNABORTED, 0, errno.ECONNABORTED]
+    assert not any(error_of(spared) for _, spared in pairs)

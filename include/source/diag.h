@@ -38,6 +38,8 @@ int diag_step(struct diag *diag, const struct batch *label, batch_fn *emit, void
 /* Sends a request and emits each batch of the reply. label and emit may be NULL. */
 int diag_converse(struct diag *diag, const struct nlmsghdr *request, const struct batch *label,
 		  batch_fn *emit, void *context, struct error *err);
+/* Makes even the first batch of the next dump as large as batches get. */
+int diag_widen(struct diag *diag, struct error *err);
 
 /* Starts a request in `out` with a zeroed body of this size, leaving room for attributes. */
 struct nlmsghdr *diag_request_begin(struct buf *out, uint16_t type, uint16_t flags,

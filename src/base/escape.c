@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <ctype.h>
 #include <wchar.h>
 
 size_t utf8_decode(struct str text, uint32_t *codepoint)
@@ -31,17 +32,11 @@ size_t utf8_decode(struct str text, uint32_t *codepoint)
 	return len;
 }
 
-/* Line separators, and the controls that make a terminal or a browser reorder what follows. */
-static bool changes_layout(uint32_t code)
-{
-	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
 static bool is_harmless(uint32_t code, unsigned flags)
 {
-	if (code < 0x7f)
-		return code >= ' ' || (code == '\n' && flags & ESCAPE_KEEP_LINES);
-	return code >= 0xa0 && !(flags & ESCAPE_NON_ASCII) && !changes_layout(code);
+	if (is_control(code))
+		return code == '\n' && flags & ESCAPE_KEEP_LINES;
+	return code < 0x80 || !(flags & ESCAPE_NON_ASCII);
 }
 
 void escape_text(struct buf *out, struct str text, unsigned flags)
@@ -72,6 +67,16 @@ void escape_text(struct buf *out, struct str text, unsigned flags)
 		i++;
 	}
 	buf_commit(out, at);
+}
+
+int escape_read_byte(struct str text)
+{
+	const char *at = text.ptr;
+
+	if (text.len < 4 || at[0] != '\\' || at[1] != 'x' || !isxdigit((unsigned char)at[2]) ||
+	    !isxdigit((unsigned char)at[3]))
+		return -1;
+	return (int)strtoul((char[]){ at[2], at[3], '\0' }, NULL, 16);
 }
 
 size_t text_width(struct str text)

@@ -110,7 +110,7 @@ struct sleep {
 	bool permitted;
 };
 
-/* "NUMBER ARG1 ... ARG6 STACK PC" */
+/* "NUMBER ARG1 ... ARG6 STACK PC", or "running" */
 static struct sleep read_sleep(uint32_t pid, uint32_t tid)
 {
 	AUTO_BUF text = { 0 };
@@ -120,9 +120,11 @@ static struct sleep read_sleep(uint32_t pid, uint32_t tid)
 
 	sleep.permitted = at;
 	for (size_t i = 0; i < ARRAY_LEN(words); i++) {
-		if (!at || !*at)
+		const char *word = at;
+
+		words[i] = word ? strtoull(word, &at, 0) : 0;
+		if (at == word)
 			return sleep;
-		words[i] = strtoull(at, &at, 0);
 	}
 	/* A program of the other word size has other numbers for its calls. */
 	if (((words[7] | words[8]) > UINT32_MAX) != (sizeof(void *) > 4))

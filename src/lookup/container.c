@@ -1,5 +1,4 @@
 /* The names of containers and pods, from the files that their runtimes keep on disk. */
-#include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <pwd.h>
@@ -7,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/escape.h"
 #include "cgroup_path.h"
 #include "facts.h"
 #include "json_peek.h"
@@ -146,15 +146,10 @@ static bool name_from_home(struct str uid, struct str id, struct buf *out)
 static void put_unescaped(struct buf *out, struct str name)
 {
 	for (size_t i = 0; i < name.len; i++) {
-		const char *at = name.ptr + i;
+		int byte = escape_read_byte((struct str){ name.ptr + i, name.len - i });
 
-		if (name.len - i >= 4 && at[0] == '\\' && at[1] == 'x' &&
-		    isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3])) {
-			buf_putc(out, (char)strtoul((char[]){ at[2], at[3], '\0' }, NULL, 16));
-			i += 3;
-		} else {
-			buf_putc(out, *at);
-		}
+		buf_putc(out, (char)(byte < 0 ? name.ptr[i] : byte));
+		i += byte < 0 ? 0 : 3;
 	}
 }
 

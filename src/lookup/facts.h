@@ -55,6 +55,7 @@ fact_fn find_service, find_ip_protocol;
 bool service_is_nameless(struct live_host *live, uint32_t port);
 /* rpcbind.c: learns FACT_SERVICE for every registered port. */
 void rpcbind_learn_ports(struct live_host *live);
+void rpcbind_learn_reply(struct live_host *live, struct str reply);
 /* cgroup.c */
 fact_fn find_cgroup_path, find_cgroup_id, find_unit;
 /* container.c */

@@ -88,24 +88,30 @@ static void learn_port(struct live_host *live, uint32_t program, uint32_t protoc
 			buf_str(&name));
 }
 
-void rpcbind_learn_ports(struct live_host *live)
+void rpcbind_learn_reply(struct live_host *live, struct str reply)
 {
 	/* Id, reply, accepted, an empty verifier in two words, success */
 	const uint32_t success[6] = { htonl(1), htonl(1) };
 	struct {
 		uint32_t follows, program, version, protocol, port;
 	} mapping;
-	AUTO_BUF reply = { 0 };
 
-	if (!call_dump(&reply) || reply.len < sizeof(success) ||
-	    memcmp(reply.data, success, sizeof(success)) != 0)
+	if (reply.len < sizeof(success) || memcmp(reply.ptr, success, sizeof(success)) != 0)
 		return;
 	for (size_t at = sizeof(success); reply.len - at >= sizeof(mapping);
 	     at += sizeof(mapping)) {
-		memcpy(&mapping, reply.data + at, sizeof(mapping));
+		memcpy(&mapping, reply.ptr + at, sizeof(mapping));
 		if (!mapping.follows)
 			break;
 		learn_port(live, ntohl(mapping.program), ntohl(mapping.protocol),
 			   ntohl(mapping.port));
 	}
+}
+
+void rpcbind_learn_ports(struct live_host *live)
+{
+	AUTO_BUF reply = { 0 };
+
+	if (call_dump(&reply))
+		rpcbind_learn_reply(live, buf_str(&reply));
 }

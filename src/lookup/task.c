@@ -12,9 +12,9 @@ const char *task_path(char path[PATH_MAX], uint32_t pid, uint32_t tid, const cha
 
 char *task_read(struct buf *out, uint32_t pid, uint32_t tid, const char *file)
 {
-	char path[PATH_MAX];
-
-	return proc_read(out, "%s", task_path(path, pid, tid, file) + strlen(proc_root()) + 1);
+	if (tid == pid)
+		return proc_read(out, "%" PRIu32 "/%s", pid, file);
+	return proc_read(out, "%" PRIu32 "/task/%" PRIu32 "/%s", pid, tid, file);
 }
 
 bool task_read_stat(uint32_t pid, uint32_t tid, struct buf *text, struct task_stat *stat)

@@ -11,12 +11,6 @@ static char *put_escaped(char *at, uint32_t code)
 	return at;
 }
 
-/* Controls are escaped even where JSON allows them, since it is often read on a terminal. */
-static bool is_control(uint32_t code)
-{
-	return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
-}
-
 /* Returns whether the string gives the bytes exactly. */
 static bool put_string(struct buf *out, struct str text, bool is_path)
 {
@@ -37,6 +31,7 @@ static bool put_string(struct buf *out, struct str text, bool is_path)
 			*at++ = '@';
 			exact &= i == 0;
 		} else if (is_control(code)) {
+			/* Even where JSON allows it, since it is often read on a terminal. */
 			at = put_escaped(at, code);
 		} else if (len == 1) {
 			if (code == '"' || code == '\\')

@@ -249,12 +249,10 @@ static void put_unescaped(struct buf *out, struct str raw, bool quoted)
 {
 	for (const char *at = raw.ptr, *end = at + raw.len; at < end; at++) {
 		bool escape = *at == '\\' && end - at > 1;
+		int byte = escape_read_byte((struct str){ at, (size_t)(end - at) });
 
-		if (escape && end - at > 3 && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
-		    isxdigit((unsigned char)at[3])) {
-			char byte = (char)strtoul((char[]){ at[2], at[3], '\0' }, NULL, 16);
-
-			buf_putc(out, byte ? byte : '@');
+		if (byte >= 0) {
+			buf_putc(out, (char)(byte ? byte : '@'));
 			at += 3;
 		} else {
 			at += escape && !quoted;

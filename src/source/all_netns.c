@@ -43,7 +43,7 @@ static struct all_netns *all_of(struct source *source)
 
 static int discover(struct all_netns *all, struct error *err)
 {
-	if (clock_mono() < all->next_discovery)
+	if (all->touring || clock_mono() < all->next_discovery)
 		return 0;
 
 	int result = netns_discover(all->list, err);
@@ -207,7 +207,7 @@ static int all_drain(struct source *source, batch_fn *emit, void *context, struc
 		if (count < READY_MAX)
 			break;
 	}
-	if (!result && !all->touring && read(all->timer, &ticks, sizeof(ticks)) > 0)
+	if (!result && read(all->timer, &ticks, sizeof(ticks)) > 0)
 		result = follow_namespaces(all, emit, context, err);
 	return result;
 }

@@ -106,3 +106,11 @@ int diag_converse(struct diag *diag, const struct nlmsghdr *request, const struc
 		result = diag_step(diag, label, emit, context, err);
 	return result;
 }
+
+/* The kernel sizes batches by the last buffer that it filled, so have it fill one. */
+int diag_widen(struct diag *diag, struct error *err)
+{
+	const struct nlmsghdr noop = { sizeof(noop), NLMSG_NOOP, NLM_F_REQUEST | NLM_F_ACK };
+
+	return diag_converse(diag, &noop, NULL, NULL, NULL, err);
+}

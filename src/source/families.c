@@ -72,10 +72,7 @@ static int dump_packet_programs(const struct dump *dump, struct packet_diag_req 
 {
 	struct sieve sieve = { dump, is_unseen_packet };
 	struct packet_diag_req with_programs = body;
-	AUTO_BUF buffer = { 0 };
-	int result =
-		diag_converse(dump->diag, diag_request_begin(&buffer, NLMSG_NOOP, NLM_F_ACK, 0, 0),
-			      NULL, NULL, NULL, err);
+	int result = diag_widen(dump->diag, err);
 
 	with_programs.pdiag_show |= PACKET_SHOW_FILTER;
 	if (!result)

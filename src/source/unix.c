@@ -59,9 +59,7 @@ static int fetch_waiting_lists(struct waiting_lists *lists, struct error *err)
 	};
 	struct diag diag = { 0 };
 	AUTO_BUF out = { 0 };
-	/* The kernel sizes batches by the last buffer that it filled, so have it fill one first. */
-	int result = diag_converse(&diag, diag_request_begin(&out, NLMSG_NOOP, NLM_F_ACK, 0, 0),
-				   NULL, NULL, NULL, err);
+	int result = diag_widen(&diag, err);
 
 	if (!result)
 		result = diag_converse(

@@ -13,7 +13,7 @@ struct slow_reader {
 	unsigned batches;
 };
 
-static int ignore_events(void *context, const struct batch *batch, struct error *err)
+static int ignore_batch(void *context, const struct batch *batch, struct error *err)
 {
 	return 0;
 }
@@ -26,7 +26,7 @@ static int drain_late(void *context, const struct batch *batch, struct error *er
 	reader->list.hidden = MARK;
 	reader->batches++;
 	usleep(1100 * USEC_PER_MSEC);
-	return reader->source->drain(reader->source, ignore_events, NULL, err);
+	return reader->source->drain(reader->source, ignore_batch, NULL, err);
 }
 
 static void the_namespaces_stay_while_a_dump_is_under_way(void **state)
@@ -51,7 +51,7 @@ static void the_namespaces_stay_while_a_dump_is_under_way(void **state)
 	assert_int_equal(reader.batches, 1);
 	assert_true(reader.list.hidden == MARK);
 
-	assert_int_equal(source->drain(source, ignore_events, NULL, &err), 0);
+	assert_int_equal(source->dump(source, &request, ignore_batch, NULL, &err), 0);
 	assert_true(reader.list.hidden != MARK);
 	source->free(source);
 	netns_list_free(&reader.list);
