@@ -1,7 +1,6 @@
 #include "deck.h"
 
 #include <malloc.h>
-#include <time.h>
 
 #include "background_host.h"
 
@@ -149,14 +148,6 @@ static void settle_front(struct deck *deck)
 		count_sample(deck, front);
 }
 
-static int64_t processor_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * USEC_PER_SEC + used.tv_nsec / 1000;
-}
-
 static void apply_interval(struct deck *deck)
 {
 	struct sampler *sampler = &deck->front.sampler;
@@ -191,7 +182,7 @@ static bool lacks_an_owner(const struct tracker *tracker)
 static int take_live(struct deck *deck, struct error *err)
 {
 	struct reel *front = &deck->front;
-	int64_t started = processor_time();
+	int64_t started = clock_cpu();
 	struct error failure;
 
 	scene_unsettle(&front->scene);
@@ -209,7 +200,7 @@ static int take_live(struct deck *deck, struct error *err)
 	front->at = timeline_extent(deck->timeline).last;
 	deck->status.closes_shed = front->sampler.closes_shed;
 	note_extent(deck);
-	stretch_interval(deck, processor_time() - started);
+	stretch_interval(deck, clock_cpu() - started);
 	if (deck->samples_shown == 1 && lacks_an_owner(&front->sampler.tracker))
 		session_note_hidden(deck->session);
 	return 1;
