@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from support import require
+
 SOCKSTAT = """sockets: used 290
 TCP: inuse 6 orphan 2 tw 3 alloc 1000000 mem 0
 UDP: inuse 5 mem 0
@@ -81,3 +83,18 @@ def test_missing_or_foreign_counters_are_an_error(sockq, counters, tmp_path, nam
     (tmp_path / "net" / name).unlink()
     result = sockq("-s", env=counters, status=1)
     assert name in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("allocated, closed", [(2, 1), (1, 0)])
+def test_bound_sockets_are_sought_only_if_the_counters_allow_one(
+        sockq, sockets, tmp_path, allocated, closed):
+    sockets.new().bind(("127.0.0.1", 7100))
+    if not sockq("-HtB").rows:
+        pytest.skip("the kernel cannot list sockets that are only bound")
+    (tmp_path / "snmp").write_text(SNMP)
+    (tmp_path / "sockstat").write_text(f"sockets: used 2\nTCP: inuse 1 tw 0 alloc {allocated}\n")
+    cover = f'mount --bind {tmp_path} /proc/$$/task/$$/net && exec "$@"'
+    result = sockq("-sj", wrapper=[require("unshare"), "-m", "sh", "-c", cover, "sh"], status=None)
+    if "mount:" in result.stderr:
+        pytest.skip("the kernel allows no mount there")
+    assert json.loads(result.stdout)[0]["tcp_closed"] == closed

@@ -11,7 +11,8 @@ static inline bool is_control(uint32_t code)
 {
 	if (code < 0xa0)
 		return code < ' ' || code >= 0x7f;
-	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	return code == 0x61c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 enum escape_flags {
