@@ -52,7 +52,6 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis);
 /* The finding of which the entry is a member, or NULL. */
 const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
 					   const struct tracked *entry);
-bool diagnosis_at_fault(const struct diagnosis *diagnosis, const struct tracked *entry);
 
 /* What a socket is doing: "idle for 3 s", "sending 100Mbps, at its pacing limit". */
 void diagnosis_put_plain(struct buf *out, const struct diagnosis *diagnosis,

@@ -1,6 +1,4 @@
 /* --why: the findings of a short run or of a recording, or with -W their beginnings and ends. */
-#include <time.h>
-
 #include "app/modes.h"
 #include "app/sampler.h"
 #include "output/findings.h"
@@ -91,19 +89,11 @@ static int stream_sample(struct inquiry *inquiry, const struct conclusions *now,
 	return writer_flush(&inquiry->session->console->out, err);
 }
 
-static int64_t cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * USEC_PER_SEC + used.tv_nsec / 1000;
-}
-
 /* Spreads the samples that the budget still allows over the time that is left. True at the end. */
 static bool pace(struct inquiry *inquiry, struct sampler *sampler)
 {
 	int64_t now = sampler->tracker.time.mono, left = inquiry->began + inquiry->duration - now;
-	int64_t used = cpu_time(), cost = MAX(used - inquiry->cpu_used, 1);
+	int64_t used = clock_cpu(), cost = MAX(used - inquiry->cpu_used, 1);
 	int64_t affordable = ((int64_t)(CPU_SHARE * (double)inquiry->duration) - used) / cost;
 
 	inquiry->cpu_used = used;

@@ -9,7 +9,7 @@
 struct mark {
 	struct watch *watch;
 	struct dossier *dossier; /* only if stamp is the diagnosis's */
-	uint32_t stamp : 31, at_fault : 1;
+	uint32_t stamp;
 	uint32_t crowd; /* its position in this sample, or MAP_NONE */
 };
 

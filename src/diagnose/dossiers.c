@@ -147,7 +147,6 @@ static void enrol(struct diagnosis *diagnosis, struct dossier *dossier, const st
 		return;
 	mark->dossier = dossier;
 	mark->stamp = diagnosis->stamp;
-	mark->at_fault = at_fault;
 }
 
 static void enrol_claim(struct diagnosis *diagnosis, struct dossier *dossier,
@@ -190,7 +189,7 @@ void dossiers_fill(struct diagnosis *diagnosis)
 	const struct claim *claims = diagnosis->claims.items;
 	unsigned open[VERDICT_COUNT] = { 0 };
 
-	diagnosis->stamp = diagnosis->stamp % INT32_MAX + 1;
+	diagnosis->stamp++;
 	diagnosis->claims_selected = 0;
 	for (size_t i = 0; i < diagnosis->dossiers.len; i++) {
 		struct dossier *dossier = diagnosis->dossiers.items[i];
@@ -364,9 +363,4 @@ const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
 
 	return mark && mark->dossier && mark->stamp == diagnosis->stamp ? &mark->dossier->finding
 									: NULL;
-}
-
-bool diagnosis_at_fault(const struct diagnosis *diagnosis, const struct tracked *entry)
-{
-	return diagnosis_finding_of(diagnosis, entry) && diagnosis_mark(diagnosis, entry)->at_fault;
 }

@@ -94,8 +94,8 @@ static void other_end_is_named_though_it_is_not_selected(void **state)
 	reader->unselected = true;
 	assert_holds(expect(lab, VERDICT_READER_STOPPED)->summary,
 		     "curl (102) stopped reading 8.0 s ago, so sse (101) cannot send");
-	assert_true(diagnosis_at_fault(lab->diagnosis, entry_of(lab, reader)));
-	assert_false(diagnosis_at_fault(lab->diagnosis, entry_of(lab, sender)));
+	assert_true(lab->now->findings[0]->members[1].at_fault);
+	assert_false(lab->now->findings[0]->members[0].at_fault);
 
 	struct bottleneck way = diagnosis_bottleneck(lab->diagnosis, entry_of(lab, reader));
 
@@ -181,7 +181,7 @@ static void stall_is_two_events_at_any_interval(void **state)
 		lab->interval = MS(intervals[i]);
 		stall_and_recover(lab);
 		assert_holds(buf_cstr(&lab->log), start);
-		assert_in_range(strtod(lab->log.data + strlen(start), &rest) * 1000,
+		assert_in_range(strtod(lab->log.data + strlen(start), &rest) * 1000 + 0.5,
 				5000 - MAX(intervals[i], 100), 5000);
 		assert_string_equal(rest, " s\n");
 		lab_close(&own);
