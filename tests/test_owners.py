@@ -269,6 +269,9 @@ def test_a_stream_keeps_up_with_random_churn(watch, holder):
     (f"os.kill(os.getpid(), {int(signal.SIGSTOP)})", "stopped", "-"),
 ])
 def test_what_the_owner_is_doing(sockq, holder, cleanup, action, doing, call):
+    with open(sockq.path, "rb") as ours, open(sys.executable, "rb") as theirs:
+        if ours.read(5) != theirs.read(5):
+            pytest.skip("programs of another word size number their calls differently")
     child = holder("busy", setup=OBEY)
     cleanup.callback(child.process.kill)
     order(child, "server = socket.create_server(('', 80))")
@@ -279,3 +282,18 @@ def test_what_the_owner_is_doing(sockq, holder, cleanup, action, doing, call):
         return " ".join(sockq("-Htl", "-C", "owner_doing,blocked_in").rows[0])
 
     wait_until(lambda: re.fullmatch(f"{doing} {call}", look()), look)
+
+
+def test_the_wait_channel_stands_in_for_a_call_of_the_other_word_size(sockq, sockets, tmp_path):
+    inode = os.fstat(sockets.listen(80).fileno()).st_ino
+    with open(sockq.path, "rb") as program:
+        foreign = "0xff000000" if program.read(5)[4] == 2 else "0x7ffc00000000"
+    for directory in "fd", "task/7":
+        (tmp_path / "7" / directory).mkdir(parents=True)
+    (tmp_path / "net").symlink_to("/proc/thread-self/net")
+    (tmp_path / "7/fd/3").symlink_to(f"socket:[{inode}]")
+    (tmp_path / "7/stat").write_text("7 (other) S 1")
+    (tmp_path / "7/syscall").write_text(f"3 0x3 0x0 0x0 0x0 0x0 0x0 {foreign} {foreign}")
+    (tmp_path / "7/wchan").write_text("inet_csk_accept")
+    assert sockq("-Htl", "-C", "owner_doing,blocked_in", env={"PROC_ROOT": tmp_path}).rows == [
+        ["accept", "-"]]

@@ -81,28 +81,40 @@ static const struct call calls[] = {
 #endif
 };
 
-/* Reading the system call takes the right to trace; the wait channel takes less. */
-static const struct {
-	const char *channel; /* a part of the kernel function's name */
+/* The wait channel takes less right to read than the system call, and is the same for any ABI. */
+static const struct channel {
+	const char *function; /* a part of the kernel function's name */
 	enum activity activity;
-	const char *phrase;
+	const char *word, *phrase;
 } channels[] = {
-	{ "freezer_trap", ACTIVITY_STOPPED, "frozen with its cgroup" },
-	{ "refrigerator", ACTIVITY_STOPPED, "frozen with its cgroup" },
-	{ "pipe_write", ACTIVITY_OUTPUT, "blocked in write to a pipe" },
-	{ "sk_stream_wait_memory", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
-	{ "sock_alloc_send", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
-	{ "unix_wait_for_peer", ACTIVITY_OUTPUT, "blocked in a write to a socket" },
-	{ "ep_poll", ACTIVITY_EVENTS, "waiting in epoll_wait" },
-	{ "epoll", ACTIVITY_EVENTS, "waiting in epoll_wait" },
-	{ "select", ACTIVITY_EVENTS, "waiting in select" },
-	{ "poll", ACTIVITY_EVENTS, "waiting in poll" },
-	{ "pipe_read", ACTIVITY_INPUT, "waiting in read from a pipe" },
-	{ "csk_accept", ACTIVITY_INPUT, "waiting in accept" },
-	{ "nanosleep", ACTIVITY_TIMER, "sleeping in nanosleep" },
-	{ "futex", ACTIVITY_LOCK, "waiting on a lock" },
-	{ "do_wait", ACTIVITY_CHILD, "waiting for a child process" },
+	{ "freezer_trap", ACTIVITY_STOPPED, "stopped", "frozen with its cgroup" },
+	{ "refrigerator", ACTIVITY_STOPPED, "stopped", "frozen with its cgroup" },
+	{ "pipe_write", ACTIVITY_OUTPUT, "write", "blocked in write to a pipe" },
+	{ "sk_stream_wait_memory", ACTIVITY_OUTPUT, "write", "blocked in a write to a socket" },
+	{ "sock_alloc_send", ACTIVITY_OUTPUT, "write", "blocked in a write to a socket" },
+	{ "unix_wait_for_peer", ACTIVITY_OUTPUT, "write", "blocked in a write to a socket" },
+	{ "ep_poll", ACTIVITY_EVENTS, "epoll_wait", "waiting in epoll_wait" },
+	{ "epoll", ACTIVITY_EVENTS, "epoll_wait", "waiting in epoll_wait" },
+	{ "select", ACTIVITY_EVENTS, "select", "waiting in select" },
+	{ "poll", ACTIVITY_EVENTS, "poll", "waiting in poll" },
+	{ "pipe_read", ACTIVITY_INPUT, "read", "waiting in read from a pipe" },
+	{ "csk_accept", ACTIVITY_INPUT, "accept", "waiting in accept" },
+	{ "nanosleep", ACTIVITY_TIMER, "nanosleep", "sleeping in nanosleep" },
+	{ "futex", ACTIVITY_LOCK, "futex", "waiting on a lock" },
+	{ "do_wait", ACTIVITY_CHILD, "wait", "waiting for a child process" },
+	{ "", ACTIVITY_ASLEEP, "sleeping", "sleeping" },
 };
+
+static const struct channel *read_channel(uint32_t pid, uint32_t tid)
+{
+	AUTO_BUF text = { 0 };
+	const char *function = task_read(&text, pid, tid, "wchan");
+	const struct channel *channel = channels;
+
+	while (!strstr(function ? function : "", channel->function))
+		channel++;
+	return channel;
+}
 
 struct sleep {
 	const struct call *call; /* NULL if there is none that we know */
@@ -192,17 +204,9 @@ static enum activity say(struct buf *out, enum activity activity, const char *ph
 
 static enum activity describe_sleep(uint32_t pid, uint32_t tid, char state, struct buf *out)
 {
-	AUTO_BUF text = { 0 };
-	const char *channel = task_read(&text, pid, tid, "wchan");
-	size_t known = 0;
+	const struct channel *channel = read_channel(pid, tid);
 
-	while (known < ARRAY_LEN(channels) &&
-	       !(channel && strstr(channel, channels[known].channel)))
-		known++;
-
-	bool is_known = known < ARRAY_LEN(channels);
-
-	if (!is_known || channels[known].activity != ACTIVITY_STOPPED) {
+	if (channel->activity != ACTIVITY_STOPPED) {
 		if (state == 'D')
 			return say(out, ACTIVITY_DISK, "in disk wait");
 
@@ -211,8 +215,7 @@ static enum activity describe_sleep(uint32_t pid, uint32_t tid, char state, stru
 		if (sleep.call)
 			return describe_call(pid, tid, sleep, out);
 	}
-	return is_known ? say(out, channels[known].activity, channels[known].phrase)
-			: say(out, ACTIVITY_ASLEEP, "sleeping");
+	return say(out, channel->activity, channel->phrase);
 }
 
 static enum activity describe_thread(uint32_t pid, uint32_t tid, struct buf *out)
@@ -258,9 +261,14 @@ static enum activity name_thread(uint32_t pid, uint32_t tid, struct buf *out)
 	case ACTIVITY_DISK:
 		return say(out, activity, "disk");
 	default:
-		return sleep.call ? say(out, sleep.call->activity, sleep.call->name)
-				  : say(out, ACTIVITY_ASLEEP, "sleeping");
+		break;
 	}
+	if (sleep.call)
+		return say(out, sleep.call->activity, sleep.call->name);
+
+	const struct channel *channel = read_channel(pid, tid);
+
+	return say(out, channel->activity, channel->word);
 }
 
 typedef enum activity teller(uint32_t pid, uint32_t tid, struct buf *out);
