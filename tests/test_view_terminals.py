@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -98,11 +99,11 @@ def test_a_fatal_signal_restores_the_terminal(watch, number):
     assert view.raw.rfind(b"1000l") > view.raw.rfind(b"1000h")
 
 
-def test_running_out_of_memory_restores_the_terminal(watch):
-    view = watch()
-    with open(f"/proc/{view.process.pid}/maps") as maps:
-        if "san.so" in maps.read():
+def test_running_out_of_memory_restores_the_terminal(sockq, watch):
+    with open(sockq.path, "rb") as binary:
+        if re.search(b"__[at]san_init", binary.read()):
             pytest.skip("a sanitizer has its own allocator")
+    view = watch()
     resource.prlimit(view.process.pid, resource.RLIMIT_DATA, (4096, 4096))
     view.resize(1000, 500)
     assert view.wait(1).restored

@@ -53,11 +53,10 @@ static uint32_t ascii_for(uint32_t code)
 	return at ? (uint32_t)plain[at - drawn] : '?';
 }
 
-/* These reorder the text around them, and so could make one address read as another. */
-static bool sets_direction(uint32_t code)
+/* Some of these reorder the text around them, and so could make one address read as another. */
+static bool is_unsafe(uint32_t code)
 {
-	return code == 0x61c || code == 0x200e || code == 0x200f ||
-	       (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	return code == 0x61c || code == 0x200e || code == 0x200f || is_control(code);
 }
 
 /* How a character is shown, and in how many columns. */
@@ -68,7 +67,7 @@ static int shape(const struct grid *grid, uint32_t *code)
 
 	int columns = grid->ascii ? -1 : wcwidth((wchar_t)*code);
 
-	if (*code >= 0xa0 && columns >= 0 && !sets_direction(*code))
+	if (*code >= 0xa0 && columns >= 0 && !is_unsafe(*code))
 		return columns;
 	*code = grid->ascii && *code ? ascii_for(*code) : '?';
 	return 1;
