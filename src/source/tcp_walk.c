@@ -6,6 +6,7 @@
 
 #include "base/cpu.h"
 #include "base/file.h"
+#include "base/proc.h"
 #include "inet.h"
 #include "pump.h"
 
@@ -120,25 +121,16 @@ static int walk_split(const struct dump *dump, struct walk walk, const struct sp
 	return result ? result : walk_lanes(dump, walk, split, err);
 }
 
-static size_t number_after(const char *line, const char *label)
-{
-	const char *at = line ? strstr(line, label) : NULL;
-
-	return at ? strtoul(at + strlen(label), NULL, 10) : 0;
-}
-
 /* Roughly how many sockets of this namespace are in these states. */
-static size_t estimate_count(uint32_t states, const char *path)
+static size_t estimate_count(uint32_t states, const char *path, const char *label)
 {
 	AUTO_BUF text = { 0 };
 
 	if (file_read(AT_FDCWD, path, &text, 4096) < 0)
 		return 0;
 
-	const char *line = strstr(text.data, "TCP");
-
-	return (states & BIT(STATE_ESTABLISHED) ? number_after(line, " inuse ") : 0) +
-	       (states & BIT(STATE_TIME_WAIT) ? number_after(line, " tw ") : 0);
+	return (states & BIT(STATE_ESTABLISHED) ? proc_find_count(text.data, label, "inuse") : 0) +
+	       (states & BIT(STATE_TIME_WAIT) ? proc_find_count(text.data, label, "tw") : 0);
 }
 
 /* The table is in hash order, so its first rows are a fair sample. */
@@ -201,8 +193,8 @@ static void plan_split(const struct dump *dump, const struct walk *walk, struct 
 	if (walk->bytecode.len || !(walk->states & numerous) || dump->request->thrifty)
 		return;
 
-	size_t count = estimate_count(walk->states, "/proc/thread-self/net/sockstat") +
-		       estimate_count(walk->states, "/proc/thread-self/net/sockstat6");
+	size_t count = estimate_count(walk->states, "/proc/thread-self/net/sockstat", "TCP") +
+		       estimate_count(walk->states, "/proc/thread-self/net/sockstat6", "TCP6");
 
 	if (count < SOCKETS_PER_LANE / 2)
 		return;
