@@ -394,7 +394,8 @@ Numbers
 
 Small faults
 	Netlink *-e* and *-m* need no *-p*. *-A packet_raw* lists only raw sockets.
-	*cgroup /* matches the root. *-F* keeps lines that start with 0. An expired
+	*cgroup /* matches the root. *-F* keeps lines that start with 0.
+	*not autobound* is exactly what *autobound* leaves out. An expired
 	timer reads 0ms. *-V* names sockq. Raw sockets keep to the selected states.
 	TIPC rows have *users:* before the *-e* tokens. With *-O*, an XDP row says
 	*umem(* where ss says *tumem(*.
