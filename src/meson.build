@@ -23,10 +23,10 @@ sources = files(
   'field/type.c',
 
   'lookup/activity.c', 'lookup/cgroup.c', 'lookup/cgroup_path.c', 'lookup/container.c',
-  'lookup/fd_iterator.c', 'lookup/fd_refresh.c', 'lookup/fd_scan.c', 'lookup/fd_table.c',
-  'lookup/holder_index.c', 'lookup/json_peek.c', 'lookup/live_host.c', 'lookup/machine.c',
-  'lookup/memo.c', 'lookup/owners.c', 'lookup/process.c', 'lookup/resolver.c', 'lookup/rpcbind.c',
-  'lookup/services.c', 'lookup/task.c',
+  'lookup/deputy.c', 'lookup/fd_iterator.c', 'lookup/fd_refresh.c', 'lookup/fd_scan.c',
+  'lookup/fd_table.c', 'lookup/holder_index.c', 'lookup/json_peek.c', 'lookup/live_host.c',
+  'lookup/machine.c', 'lookup/memo.c', 'lookup/owners.c', 'lookup/process.c', 'lookup/resolver.c',
+  'lookup/rpcbind.c', 'lookup/services.c', 'lookup/task.c',
 
   'model/batch.c', 'model/inet.c', 'model/protocol_names.c', 'model/rare.c', 'model/sock.c',
   'model/table.c', 'model/trace.c', 'model/unix.c', 'model/verdict.c', 'model/vitals.c',
@@ -65,7 +65,6 @@ sources = files(
   'view/ranking.c', 'view/scene.c', 'view/series.c', 'view/sheet.c', 'view/sockets.c',
   'view/table.c', 'view/timeline.c', 'view/view.c', 'view/widgets.c',
 )
-
 
 if with_bpf
   subdir('bpf')

@@ -93,6 +93,19 @@ def test_a_read_of_proc_that_hangs_blocks_no_key(sockq, sockets, holder, mounts,
     assert view.wait().restored
 
 
+def test_a_column_whose_read_hangs_stops_no_sample(sockq, sockets, holder, mounts, tmp_path):
+    hung = holder("hung", sockets.listen(7001))
+    os.mkfifo(tmp_path / "fifo")
+    for task in hung.pid, f"{hung.pid}/task/{hung.pid}":
+        mounts.bind(tmp_path / "fifo", f"/proc/{task}/syscall")
+    view = sockq.terminal("-Wtln", "-I", "50ms", "-C", "process,sport,owner_doing")
+    view.wait_for(row("hung", "7001"))
+    holder("sound", sockets.listen(7002))
+    view.wait_for(row("sound", "7002", "read"))
+    view.press("q")
+    assert view.wait().restored
+
+
 def test_the_filter_narrows_as_it_is_typed_and_widens_on_enter(watch, sockets, holder):
     holder("postgres", sockets.listen(5432))
     view = watch(":8080")

@@ -12,7 +12,10 @@ struct live_host_options {
 /* Reads nothing until it is asked. The functions below take only a host made here. */
 struct host *live_host_new(const struct live_host_options *options);
 
-/* From now on FACT_HOSTNAME has no answer until its lookup has ended in the background. */
+/*
+ * From now on FACT_HOSTNAME has no answer until its lookup has ended in the background, and a fact
+ * about a process has none while a read of its /proc hangs.
+ */
 void live_host_never_wait(struct host *host);
 
 /* The namespaces in which it answers. Empty until someone calls netns_discover() on it. */

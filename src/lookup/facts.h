@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/proc.h"
+#include "deputy.h"
 #include "lookup/live_host.h"
 #include "memo.h"
 
@@ -22,6 +23,8 @@ struct services {
 struct live_host {
 	struct host host;
 	struct live_host_options options;
+	bool never_waits;
+	struct deputies deputies;
 	struct memo memos[LIFETIME_COUNT];
 	int64_t expires[LIFETIME_COUNT]; /* monotonic */
 	struct netns_list namespaces;

@@ -102,6 +102,17 @@ static const char *ask_hidden(struct live_host *live)
 			(struct str){ text, (size_t)(fmt_u64(text, count) - text) });
 }
 
+static bool find(struct live_host *live, const struct question *question, struct buf *out)
+{
+	if (live->never_waits && question->fact >= FACT_PROCESS_NAME) {
+		enum deputy_result result = deputies_ask(&live->deputies, question, out);
+
+		if (result != DEPUTY_UNAVAILABLE)
+			return result == DEPUTY_ANSWERED;
+	}
+	return facts[question->fact].find(live, question, out);
+}
+
 static const char *find_answer(struct live_host *live, const struct question *question)
 {
 	if (question->fact == FACT_HOSTNAME)
@@ -110,7 +121,7 @@ static const char *find_answer(struct live_host *live, const struct question *qu
 		return ask_hidden(live);
 
 	AUTO_BUF text = { 0 };
-	bool found = facts[question->fact].find(live, question, &text);
+	bool found = find(live, question, &text);
 
 	return memo_put(memo_of(live, question->fact), question,
 			(struct str){ found ? buf_cstr(&text) : NULL, text.len });
@@ -152,6 +163,7 @@ static void refresh(struct host *host)
 		if (lifetime == LIFETIME_LONG)
 			live->services = (struct services){ 0 };
 	}
+	deputies_refresh(&live->deputies);
 	if (live->resolver)
 		resolver_refresh(live->resolver);
 }
@@ -178,6 +190,7 @@ static void free_host(struct host *host)
 
 	for (int lifetime = 0; lifetime < LIFETIME_COUNT; lifetime++)
 		memo_free(&live->memos[lifetime]);
+	deputies_free(&live->deputies);
 	netns_list_free(&live->namespaces);
 	for (size_t i = 0; i < live->netns_names.len; i++)
 		free(live->netns_names.items[i]);
@@ -202,6 +215,7 @@ struct host *live_host_new(const struct live_host_options *options)
 
 void live_host_never_wait(struct host *host)
 {
+	live_of(host)->never_waits = true;
 	resolver_never_wait(resolver_of(live_of(host)));
 }
 
