@@ -48,3 +48,7 @@ def test_options_may_follow_the_filter_unless_posix_says_no(sockq, sockets):
 
 def test_help_fits_the_screen(sockq):
     assert max(map(len, sockq("--help").lines)) <= 80
+
+
+def test_a_tie_between_suggestions_goes_to_the_common_field(sockq):
+    assert 'did you mean "rtt"' in sockq("-C", "rt", status=None).stderr

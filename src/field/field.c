@@ -86,6 +86,10 @@ int field_lookup(struct str name, struct error *err)
 
 	if (id < FIELD_COUNT)
 		return (int)id;
+	/* The first wins a tie, and the fields with a heading are those most used. */
+	for (id = 0; id < FIELD_COUNT; id++)
+		if (fields[id]->title)
+			suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
 	for (id = 0; id < FIELD_COUNT; id++) {
 		suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
 		suggest_consider(&nearest, ss_spelling(fields[id]), fields[id]->name);
