@@ -52,6 +52,7 @@ sources = files(
   'source/diag.c', 'source/dump_file.c', 'source/families.c', 'source/inet.c', 'source/live.c',
   'source/netns_prune.c', 'source/netns_tour.c', 'source/port_boxes.c', 'source/procfs.c',
   'source/procfs_rows.c', 'source/pump.c', 'source/repeats.c', 'source/summary.c',
+  'source/tcp_bound.c',
   'source/tcp_walk.c', 'source/trace.c', 'source/unix.c',
 
   'term/rescue.c', 'term/term.c',

@@ -51,6 +51,9 @@ def test_split_keeps_sockets_that_are_only_bound(sockq, crowd, sockets):
         pytest.skip("this kernel does not list them")
     crowd({"127.0.0.1": CONNECTIONS})
     assert sum(row[0] == "UNCONN" for row in sockq("-Htan").rows) == len(bound) == 2
+    assert sorted(sockq("-HtBn").lines) == sorted(bound)
+    assert sockq("-Htan", ":1").rows == [["UNCONN", "0", "0", "127.0.0.1:1", "0.0.0.0:*"]]
+    assert len(sockq("-Htan", "src 127.0.0.1").lines) == 2 * CONNECTIONS + 3
 
 
 def test_owners_of_a_listing_too_big_to_hold(sockq, crowd):

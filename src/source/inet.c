@@ -21,6 +21,25 @@ static uint8_t extensions(const struct dump *dump)
 	return (uint8_t)wanted;
 }
 
+/* The ports, if any, that every match has. The kernel tests these for less than it takes bytecode.
+ */
+static struct inet_diag_sockid fixed_ports(const struct dump *dump, struct str bytecode)
+{
+	uint16_t ports[END_PEER + 1] = { 0, 0 };
+	struct port_boxes boxes = { .count = 0 };
+
+	if (dump->label.table == TABLE_TCP || dump->label.table == TABLE_UDP)
+		port_boxes_cover(&boxes, bytecode);
+	for (enum end end = END_LOCAL; end <= END_PEER && boxes.count; end++) {
+		ports[end] = boxes.items[0].low[end];
+		for (size_t i = 0; i < boxes.count; i++)
+			if (boxes.items[i].low[end] != ports[end] ||
+			    boxes.items[i].high[end] != ports[end])
+				ports[end] = 0;
+	}
+	return (struct inet_diag_sockid){ htons(ports[END_LOCAL]), htons(ports[END_PEER]) };
+}
+
 static struct nlmsghdr *begin_request(struct buf *out, const struct dump *dump,
 				      const struct walk *walk, uint16_t flags)
 {
@@ -36,6 +55,7 @@ static struct nlmsghdr *begin_request(struct buf *out, const struct dump *dump,
 		*(struct inet_diag_req *)mnl_nlmsg_get_payload(msg) = (struct inet_diag_req){
 			.idiag_ext = extensions(dump),
 			.idiag_states = walk->states,
+			.id = fixed_ports(dump, walk->bytecode),
 		};
 		return msg;
 	}
@@ -47,6 +67,7 @@ static struct nlmsghdr *begin_request(struct buf *out, const struct dump *dump,
 		.sdiag_protocol = protocol > UINT8_MAX ? 0 : (uint8_t)protocol,
 		.idiag_ext = extensions(dump),
 		.idiag_states = walk->states,
+		.id = fixed_ports(dump, walk->bytecode),
 	};
 	if (protocol > UINT8_MAX)
 		mnl_attr_put_u32(msg, INET_DIAG_REQ_PROTOCOL, protocol);

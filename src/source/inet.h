@@ -21,3 +21,6 @@ static inline int inet_walk(const struct dump *dump, const struct walk *walk, st
 
 /* Lists the TCP table in as few and as parallel walks as pay. */
 int tcp_walk(const struct dump *dump, const struct walk *walk, struct error *err);
+/* For a namespace with many connections: the bound sockets of the walk get a thread of their own.
+ */
+int tcp_walk_bound_apart(const struct dump *dump, struct walk walk, struct error *err);

@@ -59,6 +59,7 @@ struct split {
 	size_t lanes;
 	enum end end;
 	uint16_t bounds[PUMP_LANES_MAX];
+	bool bound_apart; /* instead, for a walk that yields few rows */
 };
 
 static void put_op(struct buf *bytecode, uint8_t code, uint8_t yes, uint16_t no)
@@ -113,6 +114,8 @@ static int walk_split(const struct dump *dump, struct walk walk, const struct sp
 	struct walk listeners = { .family = walk.family, .states = BIT(STATE_LISTEN) };
 	int result = 0;
 
+	if (split->bound_apart)
+		return tcp_walk_bound_apart(dump, walk, err);
 	if (split->lanes < 2)
 		return inet_walk(dump, &walk, err);
 	if (walk.states & listeners.states)
@@ -131,6 +134,12 @@ static size_t estimate_count(uint32_t states, const char *path, const char *labe
 
 	return (states & BIT(STATE_ESTABLISHED) ? proc_find_count(text.data, label, "inuse") : 0) +
 	       (states & BIT(STATE_TIME_WAIT) ? proc_find_count(text.data, label, "tw") : 0);
+}
+
+static size_t estimate_both(uint32_t states)
+{
+	return estimate_count(states, "/proc/thread-self/net/sockstat", "TCP") +
+	       estimate_count(states, "/proc/thread-self/net/sockstat6", "TCP6");
 }
 
 /* The table is in hash order, so its first rows are a fair sample. */
@@ -190,11 +199,17 @@ static void plan_split(const struct dump *dump, const struct walk *walk, struct 
 {
 	const uint32_t numerous = BIT(STATE_ESTABLISHED) | BIT(STATE_TIME_WAIT);
 
-	if (walk->bytecode.len || !(walk->states & numerous) || dump->request->thrifty)
+	if (dump->request->thrifty)
 		return;
+	if (walk->bytecode.len || !(walk->states & numerous)) {
+		/* Their own walk goes without the bytecode. */
+		split->bound_apart = walk->states & BIT(STATE_BOUND_INACTIVE) &&
+				     !(dump->request->needs & NEED_BYTECODE) &&
+				     estimate_both(numerous) >= SOCKETS_PER_LANE;
+		return;
+	}
 
-	size_t count = estimate_count(walk->states, "/proc/thread-self/net/sockstat", "TCP") +
-		       estimate_count(walk->states, "/proc/thread-self/net/sockstat6", "TCP6");
+	size_t count = estimate_both(walk->states);
 
 	if (count < SOCKETS_PER_LANE / 2)
 		return;

@@ -1,0 +1,70 @@
+/*
+ * Sockets that are merely bound take a walk of the bind table, as long as that of the connections.
+ * The kernel follows it with that second walk whatever is asked. So this asks for connections too,
+ * which fill a batch at once, and hangs up at the first.
+ */
+#include "base/thread.h"
+#include "inet.h"
+
+struct bound_walk {
+	struct dump dump;
+	struct request request;
+	int family;
+	struct batch_store found;
+	struct error err;
+	int result;
+};
+
+static int keep_until_connection(void *context, const struct batch *batch, struct error *err)
+{
+	struct bound_walk *walk = context;
+
+	BATCH_FOR_EACH(msg, batch) {
+		struct batch one = batch_of_message(batch, msg);
+		struct sock sock;
+		int result = sock_decode(&sock, batch, msg, err);
+
+		if (result || sock.state != STATE_CLOSE)
+			return result ? result : 1;
+		batch_store_add(&walk->found, &one);
+	}
+	return 0;
+}
+
+static void *walk_bound(void *context)
+{
+	const uint32_t states =
+		BIT(STATE_BOUND_INACTIVE) | BIT(STATE_ESTABLISHED) | BIT(STATE_TIME_WAIT);
+	struct bound_walk *walk = context;
+	struct diag diag = { 0 };
+	struct dump dump = { &diag, &walk->request, walk->dump.label, keep_until_connection, walk };
+
+	walk->result = inet_walk(&dump, &(struct walk){ walk->family, states }, &walk->err);
+	diag_close(&diag);
+	return NULL;
+}
+
+int tcp_walk_bound_apart(const struct dump *dump, struct walk walk, struct error *err)
+{
+	struct bound_walk bound = { *dump, *dump->request, walk.family };
+	pthread_t thread;
+
+	bound.request.thrifty = true;
+	walk.states &= ~BIT(STATE_BOUND_INACTIVE);
+
+	bool threaded = walk.states && thread_start(&thread, walk_bound, &bound);
+	int result = walk.states ? inet_walk(dump, &walk, err) : 0;
+
+	if (threaded)
+		pthread_join(thread, NULL);
+	else if (!result)
+		walk_bound(&bound);
+	if (!result && bound.result < 0) {
+		*err = bound.err;
+		result = bound.result;
+	}
+	if (!result)
+		result = batch_store_emit(&bound.found, dump->emit, dump->context, err);
+	batch_store_free(&bound.found);
+	return result;
+}
