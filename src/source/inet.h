@@ -21,6 +21,8 @@ static inline int inet_walk(const struct dump *dump, const struct walk *walk, st
 
 /* Lists the TCP table in as few and as parallel walks as pay. */
 int tcp_walk(const struct dump *dump, const struct walk *walk, struct error *err);
-/* For a namespace with many connections: the bound sockets of the walk get a thread of their own.
- */
-int tcp_walk_bound_apart(const struct dump *dump, struct walk walk, struct error *err);
+
+/* In a namespace with many connections: finds the TCP sockets that are merely bound, meanwhile. */
+struct bound_walk *bound_walk_start(const struct dump *dump, int family);
+/* Emits them, unless the result so far is not 0. Returns the result from now on. */
+int bound_walk_finish(struct bound_walk *walk, int result, struct error *err);

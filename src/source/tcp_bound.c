@@ -7,9 +7,11 @@
 #include "inet.h"
 
 struct bound_walk {
-	struct dump dump;
+	const struct dump *dump;
 	struct request request;
 	int family;
+	pthread_t thread;
+	bool threaded;
 	struct batch_store found;
 	struct error err;
 	int result;
@@ -37,34 +39,37 @@ static void *walk_bound(void *context)
 		BIT(STATE_BOUND_INACTIVE) | BIT(STATE_ESTABLISHED) | BIT(STATE_TIME_WAIT);
 	struct bound_walk *walk = context;
 	struct diag diag = { 0 };
-	struct dump dump = { &diag, &walk->request, walk->dump.label, keep_until_connection, walk };
+	struct dump dump = { &diag, &walk->request, walk->dump->label, keep_until_connection,
+			     walk };
 
 	walk->result = inet_walk(&dump, &(struct walk){ walk->family, states }, &walk->err);
 	diag_close(&diag);
 	return NULL;
 }
 
-int tcp_walk_bound_apart(const struct dump *dump, struct walk walk, struct error *err)
+struct bound_walk *bound_walk_start(const struct dump *dump, int family)
 {
-	struct bound_walk bound = { *dump, *dump->request, walk.family };
-	pthread_t thread;
+	struct bound_walk *walk = MEM_NEW(struct bound_walk);
 
-	bound.request.thrifty = true;
-	walk.states &= ~BIT(STATE_BOUND_INACTIVE);
+	*walk = (struct bound_walk){ dump, *dump->request, family };
+	walk->request.thrifty = true;
+	walk->threaded = thread_start(&walk->thread, walk_bound, walk);
+	return walk;
+}
 
-	bool threaded = walk.states && thread_start(&thread, walk_bound, &bound);
-	int result = walk.states ? inet_walk(dump, &walk, err) : 0;
-
-	if (threaded)
-		pthread_join(thread, NULL);
+int bound_walk_finish(struct bound_walk *walk, int result, struct error *err)
+{
+	if (walk->threaded)
+		pthread_join(walk->thread, NULL);
 	else if (!result)
-		walk_bound(&bound);
-	if (!result && bound.result < 0) {
-		*err = bound.err;
-		result = bound.result;
+		walk_bound(walk);
+	if (!result && walk->result < 0) {
+		*err = walk->err;
+		result = walk->result;
 	}
 	if (!result)
-		result = batch_store_emit(&bound.found, dump->emit, dump->context, err);
-	batch_store_free(&bound.found);
+		result = batch_store_emit(&walk->found, walk->dump->emit, walk->dump->context, err);
+	batch_store_free(&walk->found);
+	free(walk);
 	return result;
 }

@@ -59,7 +59,7 @@ struct split {
 	size_t lanes;
 	enum end end;
 	uint16_t bounds[PUMP_LANES_MAX];
-	bool bound_apart; /* instead, for a walk that yields few rows */
+	bool bound_apart; /* always so if there are several lanes */
 };
 
 static void put_op(struct buf *bytecode, uint8_t code, uint8_t yes, uint16_t no)
@@ -79,10 +79,7 @@ static void compile_lane(struct buf *bytecode, const struct split *split, size_t
 {
 	bool local = split->end == END_LOCAL;
 
-	/* The first lane takes all sockets that are merely bound, whose peer port is 0. */
-	if (lane == 0)
-		put_port_test(bytecode, INET_DIAG_BC_D_GE, 1, 16);
-	else
+	if (lane)
 		put_port_test(bytecode, local ? INET_DIAG_BC_S_GE : INET_DIAG_BC_D_GE,
 			      split->bounds[lane - 1] + 1, 20);
 	put_port_test(bytecode, local ? INET_DIAG_BC_S_LE : INET_DIAG_BC_D_LE, split->bounds[lane],
@@ -98,7 +95,6 @@ static int walk_lanes(const struct dump *dump, struct walk walk, const struct sp
 	for (size_t i = 0; i < split->lanes; i++) {
 		compile_lane(&bytecodes[i], split, i);
 		shares[i] = (struct walk){ walk.family, walk.states, buf_str(&bytecodes[i]) };
-		walk.states &= ~BIT(STATE_BOUND_INACTIVE);
 	}
 
 	int result = inet_walk_shared(dump, shares, split->lanes, err);
@@ -108,20 +104,30 @@ static int walk_lanes(const struct dump *dump, struct walk walk, const struct sp
 	return result;
 }
 
-static int walk_split(const struct dump *dump, struct walk walk, const struct split *split,
-		      struct error *err)
+static int walk_hashed(const struct dump *dump, struct walk walk, const struct split *split,
+		       struct error *err)
 {
 	struct walk listeners = { .family = walk.family, .states = BIT(STATE_LISTEN) };
 	int result = 0;
 
-	if (split->bound_apart)
-		return tcp_walk_bound_apart(dump, walk, err);
 	if (split->lanes < 2)
-		return inet_walk(dump, &walk, err);
+		return walk.states ? inet_walk(dump, &walk, err) : 0;
 	if (walk.states & listeners.states)
 		result = inet_walk(dump, &listeners, err);
 	walk.states &= ~listeners.states;
 	return result ? result : walk_lanes(dump, walk, split, err);
+}
+
+static int walk_split(const struct dump *dump, struct walk walk, const struct split *split,
+		      struct error *err)
+{
+	if (!split->bound_apart || !(walk.states & BIT(STATE_BOUND_INACTIVE)))
+		return walk_hashed(dump, walk, split, err);
+
+	struct bound_walk *bound = bound_walk_start(dump, walk.family);
+
+	walk.states &= ~BIT(STATE_BOUND_INACTIVE);
+	return bound_walk_finish(bound, walk_hashed(dump, walk, split, err), err);
 }
 
 /* Roughly how many sockets of this namespace are in these states. */
@@ -226,8 +232,8 @@ static void plan_split(const struct dump *dump, const struct walk *walk, struct 
 
 	size_t cpus = (size_t)cpu_count();
 	size_t lanes = MIN(MIN(count / SOCKETS_PER_LANE, PUMP_LANES_MAX), cpus);
-	struct split local = { lanes, END_LOCAL };
-	struct split peer = { lanes, END_PEER };
+	struct split local = { lanes, END_LOCAL, .bound_apart = true };
+	struct split peer = { lanes, END_PEER, .bound_apart = true };
 
 	if (lanes > 1)
 		*split = cut_sample(&local, &sample) <= cut_sample(&peer, &sample) ? local : peer;
