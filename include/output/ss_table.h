@@ -29,7 +29,6 @@ struct ss_table_setup {
 	bool with_time, with_netns; /* as first columns */
 	bool with_event;	    /* as the last */
 	bool header_needs_a_row;    /* as for -E */
-	bool header_each_flush;	    /* each flush ends a table of its own */
 };
 
 /* enum need */

@@ -129,8 +129,6 @@ static int table_flush(struct sink *sink, int64_t time, struct error *err)
 
 	if (table->header_due && !table->setup.header_needs_a_row)
 		add_header(table);
-	if (table->setup.header_each_flush)
-		table->header_due = !table->setup.show.no_header;
 
 	int result = ss_grid_render(&table->grid, table->writer, err);
 

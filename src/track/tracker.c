@@ -198,7 +198,6 @@ static struct tracked *find_next(struct tracker *tracker, uint64_t key)
 
 static void put_on_list(struct tracker *tracker, struct tracked *entry)
 {
-	entry->last_sample = tracker->sample;
 	entry->position = (uint32_t)tracker->next_list.len;
 	*VEC_PUSH(&tracker->next_list) = entry;
 }
