@@ -1,0 +1,3 @@
+sources += files(
+  'rescue.c', 'term.c',
+)
