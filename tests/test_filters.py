@@ -246,3 +246,13 @@ def test_random_filters_agree_in_kernel_user_space_and_ss(sockq, ss, every_socke
             assert ours == listed(ss, typed), typed
         sizes.add(len(ours))
     assert len(sizes) > 15
+
+
+@pytest.mark.parametrize("words, count", [
+    (["src", "@caf?"], 0), (["src", "@caf??"], 1),
+    (["path", "~", "^@caf.$"], 0), (["path", "~", "^@caf..$"], 1),
+])
+def test_a_terminal_selects_what_a_pipe_does(sockq, sockets, words, count):
+    sockets.new(socket.AF_UNIX).bind("\0caf\u00e9")
+    assert sockq("-xa", "--count", *words).stdout.strip() == str(count)
+    assert sockq.terminal("-xa", "--count", *words).wait().text.strip() == str(count)

@@ -36,6 +36,8 @@ enum choice {
 	CHOICE_COUNT,
 };
 
+_Static_assert(CHOICE_COUNT <= 32, "a set of choices is a uint32_t");
+
 #define REPEATING (BIT(WATCH) | BIT(CHANGES) | BIT(SAMPLES) | BIT(DURATION))
 #define INQUIRIES (BIT(WHY) | BIT(RECORD) | BIT(DIFF) | BIT(REPORT))
 #define STREAMS (BIT(EVENTS) | BIT(TRACE))

@@ -57,8 +57,10 @@ static const struct option_spec *find_by_name(struct str name)
 			continue;
 		if (!spec->name[name.len])
 			return spec;
+		if (!spec->help)
+			continue;
 		last[spec->of_ss] = spec;
-		matches[spec->of_ss] += spec->help != NULL;
+		matches[spec->of_ss]++;
 	}
 
 	bool of_ss = matches[true];

@@ -8,6 +8,11 @@ static bool is_grouped(const struct options *options)
 	return options->group_by || options->count;
 }
 
+static bool counts_all(const struct options *options)
+{
+	return options->count && !options->group_by;
+}
+
 static bool is_ss_table(const struct options *options)
 {
 	return options->format == FORMAT_TEXT && !options->columns && !is_grouped(options) &&
@@ -18,7 +23,7 @@ static bool is_bare_count(const struct presentation *presentation)
 {
 	const struct options *options = presentation->options;
 
-	return options->count && !options->group_by && presentation->pace != PACE_SAMPLES &&
+	return counts_all(options) && presentation->pace != PACE_SAMPLES &&
 	       options->format != FORMAT_PROMETHEUS;
 }
 
@@ -84,7 +89,7 @@ static int parse_columns(struct presentation *presentation, struct error *err)
 		add_sort_keys(&chosen, &presentation->order);
 	if (options->columns && (result = field_list_parse(&chosen, options->columns, err)))
 		return error_prefix(err, result, "--columns");
-	if (options->count && !options->group_by)
+	if (counts_all(options))
 		chosen.count = 0;
 	frame_columns(presentation, &chosen);
 	return 0;
@@ -112,7 +117,7 @@ static struct exposition exposition_of(const struct presentation *presentation)
 {
 	const struct options *options = presentation->options;
 	struct exposition exposition = {
-		.count_only = options->count && !options->group_by,
+		.count_only = counts_all(options),
 		.by_netns = options->all_netns,
 		.by_process = ss_options_needs(&options->show) & NEED_OWNERS,
 	};

@@ -74,8 +74,7 @@ enum field_id field_find(struct str name)
 /* The label of ss's token, less its blank and colon: what a user of ss is likely to type. */
 static struct str ss_spelling(const struct field *field)
 {
-	return field->ss ? (struct str){ field->ss + 1, strcspn(field->ss + 1, ": ") }
-			 : str_of(field->name);
+	return (struct str){ field->ss + 1, strcspn(field->ss + 1, ": ") };
 }
 
 int field_lookup(struct str name, struct error *err)
@@ -92,7 +91,8 @@ int field_lookup(struct str name, struct error *err)
 			suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
 	for (id = 0; id < FIELD_COUNT; id++) {
 		suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
-		suggest_consider(&nearest, ss_spelling(fields[id]), fields[id]->name);
+		if (fields[id]->ss)
+			suggest_consider(&nearest, ss_spelling(fields[id]), fields[id]->name);
 	}
 	if (nearest.best)
 		return error_invalid(err, "unknown field \"%.*s\"; did you mean \"%s\"?", shown,

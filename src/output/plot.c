@@ -1,12 +1,9 @@
 #include "plot.h"
 
-#include <time.h>
-
-#include "base/escape.h"
 #include "base/scale.h"
+#include "html.h"
 
 enum {
-	TEXT_LIMIT = 2000, /* bytes of the page */
 	/* The drawing, in tenths of a pixel so that coordinates are whole numbers */
 	WIDTH = 3400,
 	HEIGHT = 1560,
@@ -16,88 +13,7 @@ enum {
 	BOTTOM = 1300,
 	TIME_TICKS = 4,
 	VALUE_STEPS = 4,
-	SEC_PER_DAY = 24 * 60 * 60,
 };
-
-void html_put(struct buf *out, struct str text)
-{
-	AUTO_BUF plain = { 0 };
-
-	escape_text(&plain, text, 0);
-	for (size_t i = 0, start = out->len; i < plain.len; i++) {
-		bool within_character = (plain.data[i] & 0xc0) == 0x80;
-
-		if (out->len - start >= TEXT_LIMIT && !within_character) {
-			buf_puts(out, "&hellip;");
-			break;
-		}
-		if (strchr("<>&\"'", plain.data[i]))
-			buf_printf(out, "&#%d;", plain.data[i]);
-		else
-			buf_putc(out, plain.data[i]);
-	}
-}
-
-double time_axis_share(struct time_axis axis, int64_t time)
-{
-	double share = ((double)time - (double)axis.from) / (double)(axis.to - axis.from);
-
-	return MIN(MAX(share, 0), 1);
-}
-
-static int64_t time_step(int64_t least)
-{
-	static const int seconds[] = { 1,   2,	 5,    10,   15,   30,	  60,	 120,  300,
-				       600, 900, 1800, 3600, 7200, 10800, 21600, 43200 };
-	const int64_t day = SEC_PER_DAY * USEC_PER_SEC;
-
-	for (int64_t power = USEC_PER_MSEC; power < USEC_PER_SEC; power *= 10)
-		for (int64_t times = 1; times <= 5; times += times == 1 ? 1 : 3)
-			if (power * times >= least)
-				return power * times;
-	for (size_t i = 0; i < ARRAY_LEN(seconds); i++)
-		if (seconds[i] * USEC_PER_SEC >= least)
-			return seconds[i] * USEC_PER_SEC;
-	return (least + day - 1) / day * day;
-}
-
-static void label_tick(struct tick *tick, int64_t time, int64_t step)
-{
-	time_t seconds = (time_t)(time / USEC_PER_SEC);
-	struct tm local = { 0 };
-	const char *format = step < USEC_PER_SEC	? "%M:%S."
-			     : step < 60 * USEC_PER_SEC ? "%T"
-							: "%R";
-
-	localtime_r(&seconds, &local);
-	if (step >= 3600 * USEC_PER_SEC && (!local.tm_hour || step >= SEC_PER_DAY * USEC_PER_SEC))
-		format = "%b %d";
-
-	char *end = tick->label + strftime(tick->label, sizeof(tick->label) / 2, format, &local);
-
-	if (step < USEC_PER_SEC)
-		end = fmt_padded(end, (uint64_t)(time % USEC_PER_SEC / USEC_PER_MSEC), 3);
-	*end = '\0';
-}
-
-size_t time_axis_ticks(struct time_axis axis, struct tick *ticks, size_t most)
-{
-	int64_t step = time_step((axis.to - axis.from) / (int64_t)most + 1);
-	time_t seconds = (time_t)(axis.from / USEC_PER_SEC);
-	struct tm local = { 0 };
-	size_t count = 0;
-
-	localtime_r(&seconds, &local);
-
-	int64_t past = (axis.from + local.tm_gmtoff * USEC_PER_SEC) % step;
-
-	for (int64_t time = axis.from + (step - past) % step; time <= axis.to && count < most;
-	     time += step) {
-		ticks[count].share = time_axis_share(axis, time);
-		label_tick(&ticks[count++], time, step);
-	}
-	return count;
-}
 
 /* A step that reads as a round number once it is scaled. */
 static double value_step(enum type type, double highest)
@@ -238,7 +154,14 @@ static void put_shades(const struct canvas *canvas, const struct shade *shades, 
 	}
 }
 
-enum plot_result plot_put(struct buf *out, const struct plot *plot, const struct plotting *plotting)
+enum plot_result {
+	PLOT_DRAWN,
+	PLOT_ALL_ZERO, /* nothing is put for these two */
+	PLOT_UNKNOWN,
+};
+
+static enum plot_result put_plot(struct buf *out, const struct plot *plot,
+				 const struct plotting *plotting)
 {
 	const struct curve *curves = plotting->curves;
 	struct canvas canvas = { .out = out, .axis = plotting->axis };
@@ -272,4 +195,17 @@ enum plot_result plot_put(struct buf *out, const struct plot *plot, const struct
 			put_line(&canvas, drawn[i], i, plot->lines[i].is_limit);
 	buf_puts(out, "</svg></figure>\n");
 	return PLOT_DRAWN;
+}
+
+void plots_put(struct buf *out, const struct plot *plots, size_t count,
+	       const struct plotting *plotting)
+{
+	AUTO_BUF flat = { 0 };
+
+	buf_puts(out, "<div class=\"plots\">");
+	for (size_t i = 0; i < count; i++)
+		if (put_plot(out, &plots[i], plotting) == PLOT_ALL_ZERO)
+			buf_printf(&flat, "%s%s", flat.len ? ", " : "", plots[i].title);
+	buf_puts(out, "</div>");
+	html_put_between(out, "<p class=\"soft\">Zero throughout: ", buf_str(&flat), "</p>");
 }

@@ -1,3 +1,4 @@
+/* --bpf-maps: a socket's BPF storage, by its BTF type or else in hexadecimal. */
 #include <linux/sock_diag.h>
 
 #include "base/bpf.h"

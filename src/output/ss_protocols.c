@@ -1,3 +1,4 @@
+/* ss's -i tokens for MPTCP, SCTP, and TCP as /proc/net tells it. */
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -108,7 +109,10 @@ static void put_seconds(struct buf *out, const char *label, uint32_t msec)
 	BUF_FMT(out, fmt_thousandths, msec);
 }
 
-/* As ss has it: rto in seconds, and a reordering that /proc never told. */
+/*
+ * As ss has it: rto in seconds, "bidir" for an odd count of quick ACKs, and a reordering that /proc
+ * never told.
+ */
 static void put_proc_tcp(const struct ss_line *line)
 {
 	const struct inet_diag_msg *head = sock_head(&line->row->sock);

@@ -1,3 +1,4 @@
+/* What ss's -e, -m and -b add to the rows of netlink, packet, TIPC and XDP sockets. */
 #include <linux/filter.h>
 #include <linux/netlink_diag.h>
 #include <linux/packet_diag.h>
@@ -9,27 +10,27 @@
 #include "ss_tokens.h"
 
 /* An attribute that is shown as LABEL(MEMBERS) on a line of its own. */
-struct group {
+struct attr_line {
 	unsigned attr;
 	const char *label;
 	const struct member *members;
 };
 
-static void begin_group(const struct ss_line *line)
+static void begin_line(const struct ss_line *line)
 {
 	buf_puts(line->out, line->show->oneline ? " " : "\n\t");
 }
 
-static void put_groups(const struct ss_line *line, const struct group *groups, size_t count)
+static void put_attr_lines(const struct ss_line *line, const struct attr_line *lines, size_t count)
 {
-	for (const struct group *group = groups; group < groups + count; group++) {
-		struct str bytes = sock_attr(&line->row->sock, group->attr);
+	for (const struct attr_line *one = lines; one < lines + count; one++) {
+		struct str bytes = sock_attr(&line->row->sock, one->attr);
 
 		if (!bytes.ptr)
 			continue;
-		begin_group(line);
-		buf_puts(line->out, group->label);
-		ss_put_members(line->out, bytes, group->members, ZEROS_SHOWN);
+		begin_line(line);
+		buf_puts(line->out, one->label);
+		ss_put_members(line->out, bytes, one->members, ZEROS_SHOWN);
 		buf_putc(line->out, ')');
 	}
 }
@@ -62,7 +63,7 @@ static void put_packet_settings(const struct ss_line *line)
 	if (bytes.len < sizeof(info))
 		return;
 	memcpy(&info, bytes.ptr, sizeof(info));
-	begin_group(line);
+	begin_line(line);
 	buf_put_labelled(line->out, "ver:", info.pdi_version);
 	buf_put_labelled(line->out, " cpy_thresh:", info.pdi_copy_thresh);
 	buf_puts(line->out, info.pdi_flags ? " flags(" : " flags( 0");
@@ -83,12 +84,12 @@ static void put_packet_rings(const struct ss_line *line)
 		MEMBER(",features:0x", struct packet_diag_ring, pdr_features, MEMBER_HEX),
 		{ 0 },
 	};
-	static const struct group groups[] = {
+	static const struct attr_line lines[] = {
 		{ PACKET_DIAG_RX_RING, "ring_rx(", ring },
 		{ PACKET_DIAG_TX_RING, "ring_tx(", ring },
 	};
 
-	put_groups(line, groups, ARRAY_LEN(groups));
+	put_attr_lines(line, lines, ARRAY_LEN(lines));
 }
 
 static void put_packet_fanout(const struct ss_line *line)
@@ -99,7 +100,7 @@ static void put_packet_fanout(const struct ss_line *line)
 
 	if (!fanout.ptr)
 		return;
-	begin_group(line);
+	begin_line(line);
 	buf_put_labelled(line->out, "fanout(id:", payload_u32(fanout) & 0xffff);
 	if (type < ARRAY_LEN(types))
 		buf_printf(line->out, ",type:%s)", types[type]);
@@ -115,7 +116,7 @@ static void put_packet_filter(const struct ss_line *line)
 
 	if (!program.ptr)
 		return;
-	begin_group(line);
+	begin_line(line);
 	buf_printf(line->out, "bpf filter (%zu): ", count);
 	for (size_t i = 0; i < count; i++)
 		buf_printf(line->out, " 0x%02x %u %u %u,", steps[i].code, steps[i].jt, steps[i].jf,
@@ -196,7 +197,7 @@ static void put_xdp(const struct ss_line *line)
 		MEMBER(",tx ring empty:", struct xdp_diag_stats, n_tx_ring_empty),
 		{ 0 },
 	};
-	static const struct group groups[] = {
+	static const struct attr_line lines[] = {
 		{ XDP_DIAG_RX_RING, "rx(", ring },
 		{ XDP_DIAG_TX_RING, "tx(", ring },
 		{ XDP_DIAG_UMEM, "umem(", umem },
@@ -207,7 +208,7 @@ static void put_xdp(const struct ss_line *line)
 
 	if (line->show->extended) {
 		ss_put_identity(line);
-		put_groups(line, groups, ARRAY_LEN(groups));
+		put_attr_lines(line, lines, ARRAY_LEN(lines));
 	}
 	if (line->show->memory)
 		ss_put_skmem(line);

@@ -2,16 +2,9 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "evaluate.h"
 #include "field/endpoint.h"
-#include "filter.h"
 #include "model/rare.h"
-
-enum outcome {
-	NO,
-	YES,
-	MAYBE,	/* left to late data, or settled by the kernel */
-	ABSENT, /* the socket lacks what is tested; counts as NO, also for != */
-};
 
 enum {
 	SHORT_TEXT = 256,
@@ -52,7 +45,12 @@ static bool glob_matches(const char *glob, const struct sock *sock, enum end end
 	char text[SHORT_TEXT];
 
 	spell_text(text, (struct str){ name.ptr, MIN(name.len, sizeof(text) - 1) });
-	return !fnmatch(glob, text, FNM_CASEFOLD) || !strcmp(glob, text);
+
+	locale_t usual = locale_use_bytes();
+	bool matches = !fnmatch(glob, text, FNM_CASEFOLD);
+
+	uselocale(usual);
+	return matches || !strcmp(glob, text);
 }
 
 static int64_t protocol_of(const struct sock *sock, enum end end)
@@ -224,7 +222,7 @@ static enum outcome test_search(const char *word, const struct row *row)
 	return outcome_of(strcasestr(buf_cstr(&text), word));
 }
 
-static enum outcome test(const struct node *node, const struct row *row)
+enum outcome node_test(const struct node *node, const struct row *row)
 {
 	switch (node->kind) {
 	case NODE_IP:
@@ -256,8 +254,7 @@ static enum outcome opposite(enum outcome outcome)
 	return outcome == YES ? NO : outcome == NO ? YES : outcome;
 }
 
-/* Never ABSENT. */
-static enum outcome evaluate(const struct node *node, const struct row *row, bool early)
+enum outcome node_evaluate(const struct node *node, const struct row *row, node_doubt *is_open)
 {
 	enum outcome outcome;
 
@@ -266,7 +263,7 @@ static enum outcome evaluate(const struct node *node, const struct row *row, boo
 
 		outcome = opposite(decisive);
 		for (struct node *child = node->list.first; child; child = child->next) {
-			enum outcome one = evaluate(child, row, early);
+			enum outcome one = node_evaluate(child, row, is_open);
 
 			if (one == decisive || one == MAYBE)
 				outcome = one;
@@ -274,7 +271,7 @@ static enum outcome evaluate(const struct node *node, const struct row *row, boo
 				break;
 		}
 	} else {
-		outcome = early && node->late ? MAYBE : test(node, row);
+		outcome = is_open && is_open(node, row) ? MAYBE : node_test(node, row);
 		if (outcome == ABSENT)
 			outcome = NO;
 		else if (node->inverse)
@@ -283,62 +280,17 @@ static enum outcome evaluate(const struct node *node, const struct row *row, boo
 	return node->negated ? opposite(outcome) : outcome;
 }
 
-uint32_t filter_needs(const struct filter *filter)
+static bool is_late(const struct node *test, const struct row *row)
 {
-	return filter ? filter->needs : 0;
+	return test->late;
 }
 
 bool filter_may_match(const struct filter *filter, const struct row *row)
 {
-	return !filter || evaluate(filter->root, row, true) != NO;
+	return !filter || node_evaluate(filter->root, row, is_late) != NO;
 }
 
 bool filter_matches(const struct filter *filter, const struct row *row)
 {
-	return !filter || evaluate(filter->root, row, false) != NO;
-}
-
-static bool some_holder_lacks(const struct field *field, const struct row *row)
-{
-	struct holders holders = row_holders(row);
-
-	for (size_t i = 0; i < holders.count; i++)
-		if (!field->of_holder(row, &holders.items[i]).present)
-			return true;
-	return false;
-}
-
-static const char *absent_field(const struct node *node, const struct row *row)
-{
-	if (node_is_list(node)) {
-		for (struct node *child = node->list.first; child; child = child->next) {
-			const char *name = absent_field(child, row);
-
-			if (name)
-				return name;
-		}
-		return NULL;
-	}
-	/* "not dev eth0" is easily taken for a test of the route. */
-	if (node->kind == NODE_DEVICE)
-		return !row->sock.ifindex && (node->device.name || node->device.index) ? "dev"
-										       : NULL;
-	if (node->kind == NODE_FIELD) {
-		const struct field *field = fields[node->field.id];
-
-		return !field_get(node->field.id, row).present ||
-				       (field->of_holder && some_holder_lacks(field, row))
-			       ? field->name
-			       : NULL;
-	}
-	if (test(node, row) != ABSENT)
-		return NULL;
-	return node->kind == NODE_MARK	   ? "fwmark"
-	       : node->kind == NODE_CGROUP ? "cgroup"
-					   : "address of the tested family";
-}
-
-const char *filter_absent_field(const struct filter *filter, const struct row *row)
-{
-	return filter ? absent_field(filter->root, row) : NULL;
+	return !filter || node_evaluate(filter->root, row, NULL) != NO;
 }

@@ -1,6 +1,7 @@
 /* A parsed filter: a tree of tests. */
 #pragma once
 
+#include <locale.h>
 #include <regex.h>
 
 #include "base/arena.h"
@@ -132,6 +133,15 @@ struct node {
 static inline bool node_is_list(const struct node *node)
 {
 	return node->kind == NODE_AND || node->kind == NODE_OR;
+}
+
+/*
+ * Only a run on a terminal loads a locale, and a pattern or a glob must select the same sockets
+ * there as on a pipe. Returns what to give uselocale() afterwards. The C locale needs no freeing.
+ */
+static inline locale_t locale_use_bytes(void)
+{
+	return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
 struct filter {

@@ -1,6 +1,5 @@
 /* The operands of dev, fwmark and cgroup, and what all operands share. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "parser.h"
 
@@ -24,7 +23,7 @@ struct range range_compared(struct range all, enum op op, int64_t number)
 	return all;
 }
 
-int device_parse(struct parser *parser, const char *text, struct device *device)
+static int device_parse(struct parser *parser, const char *text, struct device *device)
 {
 	const struct query_text *query = parser->text;
 	const char *index = query->elsewhere || !*text
@@ -42,6 +41,14 @@ int device_parse(struct parser *parser, const char *text, struct device *device)
 	else
 		return error_invalid(parser->err, "there is no device \"%.60s\"", text);
 	return 0;
+}
+
+int device_parse_kept(struct parser *parser, const char *text, const struct device **kept)
+{
+	struct device *device = filter_alloc(parser->filter, sizeof(*device));
+
+	*kept = device;
+	return device_parse(parser, text, device);
 }
 
 int operand_device(struct parser *parser, struct node *node, enum op op)

@@ -58,14 +58,6 @@ static bool parse_port_id(const char *text, int64_t *port)
 	return true;
 }
 
-static int parse_device(struct parser *parser, const char *text, struct end_pattern *pattern)
-{
-	struct device *device = filter_alloc(parser->filter, sizeof(*device));
-
-	pattern->device = device;
-	return device_parse(parser, text, device);
-}
-
 static int parse_port(struct parser *parser, const char *text, int family, enum op op,
 		      struct end_pattern *pattern)
 {
@@ -78,7 +70,7 @@ static int parse_port(struct parser *parser, const char *text, int family, enum 
 	    number_parse(text + (family == AF_XDP && *text == 'q'), UINT32_MAX, &number))
 		port = (int64_t)number;
 	else if (family == AF_PACKET && !op_is_order(op))
-		return parse_device(parser, text, pattern);
+		return device_parse_kept(parser, text, &pattern->device);
 	else if (family != AF_NETLINK || !parse_port_id(text, &port))
 		return error_invalid(parser->err, "\"%.60s\" is not a %s port", text,
 				     family_name(family));
@@ -96,7 +88,7 @@ static int parse_address(struct parser *parser, char *text, int family, struct e
 	if (is_any(text))
 		return 0;
 	if (family == AF_XDP)
-		return parse_device(parser, text, pattern);
+		return device_parse_kept(parser, text, &pattern->device);
 	if (len > 2 && text[0] == '[' && text[len - 1] == ']') {
 		text[len - 1] = '\0';
 		text++;

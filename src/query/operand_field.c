@@ -3,27 +3,22 @@
 #include <strings.h>
 #include <time.h>
 
+#include "advice.h"
 #include "base/quantity.h"
-#include "base/suggest.h"
 #include "parser.h"
 #include "selection.h"
 
 static int check_word(const struct field *field, const char *text, struct error *err)
 {
-	struct suggestion nearest = { .typed = str_of(text) };
-	AUTO_BUF known = { 0 };
+	AUTO_ADVICE advice = { .nearest.typed = str_of(text) };
 
-	for (const char *const *word = field->words; *word; word++) {
+	for (const char *const *word = field->words; *word; word++)
 		if (!strcasecmp(*word, text))
 			return 0;
-		suggest_consider(&nearest, str_of(*word), *word);
-		buf_printf(&known, "%s%s", known.len ? ", " : "", *word);
-	}
-	if (nearest.best)
-		return error_invalid(err, "%s is never \"%.60s\"; did you mean \"%s\"?",
-				     field->name, text, nearest.best);
-	return error_invalid(err, "%s is never \"%.60s\"; choose from %s", field->name, text,
-			     buf_cstr(&known));
+	for (const char *const *word = field->words; *word; word++)
+		advice_add(&advice, *word);
+	return error_invalid(err, "%s is never \"%.60s\"; %s", field->name, text,
+			     advice_text(&advice));
 }
 
 static int parse_text(struct parser *parser, struct field_test *test, const char *text)

@@ -271,12 +271,8 @@ int ip_operand_parse(struct parser *parser, struct node *node, const struct end_
 				     operand->text);
 	if (parts.port)
 		result = parse_ports(parser, parts.port, operand->op, &pattern);
-	if (!result && parts.device) {
-		struct device *device = filter_alloc(parser->filter, sizeof(*device));
-
-		result = device_parse(parser, parts.device, device);
-		pattern.device = device;
-	}
+	if (!result && parts.device)
+		result = device_parse_kept(parser, parts.device, &pattern.device);
 	if (!result)
 		result = parse_address(parser, node, &parts, &pattern, may_resolve);
 	if (result < 0)

@@ -56,8 +56,8 @@ int operand_autobound(struct parser *parser, struct node *node);
 int pattern_parse(struct parser *parser, struct field_test *test, const char *pattern);
 /* C's syntax, without a sign. */
 bool number_parse(const char *text, uint64_t max, uint64_t *number);
-/* A name or an index. */
-int device_parse(struct parser *parser, const char *text, struct device *device);
+/* A name or an index. The filter owns the device. */
+int device_parse_kept(struct parser *parser, const char *text, const struct device **kept);
 /* The numbers within `all` that stand in this relation to `number`; != gives the same as =. */
 struct range range_compared(struct range all, enum op op, int64_t number);
 

@@ -201,8 +201,10 @@ int pattern_parse(struct parser *parser, struct field_test *test, const char *pa
 				     PATTERN_COUNT_MAX);
 
 	regex_t *regex = filter_alloc(filter, sizeof(*regex));
+	locale_t usual = locale_use_bytes();
 	int failure = regcomp(regex, pattern, flags);
 
+	uselocale(usual);
 	if (failure) {
 		char cause[100];
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/suggest.h"
+#include "advice.h"
 
 #define S(name) BIT(STATE_##name)
 #define P(name) BIT(PROTO_##name)
@@ -96,8 +96,7 @@ static bool spells(const char *known, struct str typed)
 static int keyword_find(const struct keyword *words, const char *what, struct str typed,
 			uint32_t *value, struct error *err)
 {
-	struct suggestion nearest = { .typed = typed };
-	AUTO_BUF advice = { 0 };
+	AUTO_ADVICE advice = { .nearest.typed = typed };
 
 	for (const struct keyword *word = words; word->name; word++) {
 		if (spells(word->name, typed) || spells(word->alias, typed)) {
@@ -105,16 +104,10 @@ static int keyword_find(const struct keyword *words, const char *what, struct st
 			return 0;
 		}
 	}
-	for (const struct keyword *word = words; word->name; word++) {
-		suggest_consider(&nearest, str_of(word->name), word->name);
-		buf_printf(&advice, "%s%s", advice.len ? ", " : "choose from ", word->name);
-	}
-	if (nearest.best) {
-		advice.len = 0;
-		buf_printf(&advice, "did you mean \"%s\"?", nearest.best);
-	}
+	for (const struct keyword *word = words; word->name; word++)
+		advice_add(&advice, word->name);
 	return error_usage(err, "unknown %s \"%.*s\"; %s", what, (int)MIN(typed.len, 60), typed.ptr,
-			   buf_cstr(&advice));
+			   advice_text(&advice));
 }
 
 static void put_keywords(struct buf *out, const struct keyword *word)

@@ -2,6 +2,11 @@
 #include "filter.h"
 #include "selection.h"
 
+uint32_t filter_needs(const struct filter *filter)
+{
+	return filter ? filter->needs : 0;
+}
+
 static bool has_wildcard(const struct ip_set *set)
 {
 	for (const struct ip_pattern *pattern = set->first; pattern; pattern = pattern->next)
