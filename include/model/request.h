@@ -66,6 +66,7 @@ struct request {
 	struct str bytecode;
 	bool ordered; /* IPv4 before IPv6, listeners first */
 	bool thrifty; /* as in sampling, where processor time matters more than delay: no threads */
+	bool takes_repeats; /* the receiver knows a socket that it has had already */
 	/* With --bpf-maps or --bpf-map-id: which socket storage to ask for. No id means all. */
 	bool bpf_storage;
 	const uint32_t *bpf_map_ids;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "model/clocks.h"
 #include "model/row.h"
 
 enum sighting {
@@ -30,14 +31,23 @@ struct tracked {
 	bool short_lived : 1;  /* first known from its close event */
 	bool close_heard : 1;  /* a close event has come */
 	bool dumped : 1;       /* the latest dump had it */
+	bool still : 1;	       /* at its last sighting, nothing but its clocks had changed */
 };
 
 typedef VEC(struct tracked *) tracked_list;
 
+/* An entry's next message, without MD5 keys, and how it differs from the present one. */
+struct replacement {
+	const struct nlmsghdr *msg;
+	bool same_shape; /* length, type, table, origin and namespace */
+	enum idleness idleness;
+	uint32_t tick;
+};
+
 struct tracker_observer {
-	/* An entry's message is about to be replaced by that of `next`, MD5 keys not yet removed.
-	 */
-	void (*replacing)(void *context, const struct tracked *entry, const struct sock *next);
+	/* An entry's message is about to be replaced. */
+	void (*replacing)(void *context, const struct tracked *entry,
+			  const struct replacement *next);
 	/* A close event is about to be taken in. */
 	void (*closing)(void *context, const struct sock *event, struct moment time);
 	void *context;
@@ -69,6 +79,31 @@ struct tracker {
 	for (struct tracked **at_ = (tracker)->list.items,                   \
 			    *entry; /* NOLINT(bugprone-macro-parentheses) */ \
 	     at_ && at_ < (tracker)->list.items + (tracker)->list.len && ((entry) = *at_); at_++)
+
+/*
+ * For a loop that is at this position of the list. Entries come to lie in memory in another order
+ * than on the list, so each would be a cache miss.
+ */
+static inline void tracker_prefetch(const struct tracker *tracker, size_t position,
+				    bool with_message)
+{
+	enum {
+		AHEAD = 6,
+		CACHE_LINE = 64,
+		USUAL_MESSAGE = 512,
+	};
+
+	if (position + 2 * AHEAD >= tracker->list.len)
+		return;
+
+	const char *far = (const char *)tracker->list.items[position + 2 * AHEAD];
+	const char *near = (const char *)tracker->list.items[position + AHEAD]->row.sock.msg;
+
+	for (size_t offset = 0; offset < sizeof(struct tracked); offset += CACHE_LINE)
+		__builtin_prefetch(far + offset);
+	for (size_t offset = 0; with_message && offset < USUAL_MESSAGE; offset += CACHE_LINE)
+		__builtin_prefetch(near + offset);
+}
 
 /*
  * A sample is: begin, add for each socket and close event, settle for each entry that is not

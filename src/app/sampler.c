@@ -192,7 +192,9 @@ static int settle_missing(struct sampler *sampler, struct error *err)
 static int track_sample(struct sampler *sampler, struct moment time, struct error *err)
 {
 	struct tracker *tracker = &sampler->tracker;
+	struct request request = *sampler->request;
 
+	request.takes_repeats = true;
 	tracker->host = sampler->host;
 	tracker->knows_age = sampler->request->selection.states & BIT(STATE_ESTABLISHED);
 	tracker_begin(tracker, time);
@@ -200,8 +202,8 @@ static int track_sample(struct sampler *sampler, struct moment time, struct erro
 	int result = track_closes(sampler, err);
 
 	if (!result)
-		result = sampler->source->dump(sampler->source, sampler->request, track_batch,
-					       sampler, err);
+		result =
+			sampler->source->dump(sampler->source, &request, track_batch, sampler, err);
 	if (!result)
 		result = track_closes(sampler, err);
 	if (!result)

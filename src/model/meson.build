@@ -1,4 +1,4 @@
 sources += files(
-  'batch.c', 'inet.c', 'protocol_names.c', 'rare.c', 'sock.c', 'table.c', 'trace.c', 'unix.c',
+  'batch.c', 'clocks.c', 'inet.c', 'protocol_names.c', 'rare.c', 'sock.c', 'table.c', 'trace.c', 'unix.c',
   'verdict.c', 'vitals.c',
 )

@@ -12,7 +12,8 @@ int plan_make(struct plan *plan, const struct query *query, uint32_t needs, stru
 	request->selection = query->selection;
 	request->selection.protos &= filter_protos(query->filter);
 	if (request->needs & NEED_PEERS) {
-		request->selection.states = STATES_ALL;
+		/* A socket that is merely bound is nobody's peer, and costs a walk of its own. */
+		request->selection.states |= STATES_ALL & ~BIT(STATE_BOUND_INACTIVE);
 		request->selection.ipv4 = true;
 		request->selection.ipv6 = true;
 	}

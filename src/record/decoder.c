@@ -1,6 +1,7 @@
 #include "decoder.h"
 
 #include "delta.h"
+#include "model/clocks.h"
 
 /* A record's time is at most this far from its sample's, so that sums of times cannot overflow. */
 #define TIME_SPREAD_MAX (INT64_C(1) << 56)
@@ -17,8 +18,14 @@ struct decoding {
 
 const struct nlmsghdr *record_message(struct record *record)
 {
-	if (record->ticks)
-		delta_tick(record->msg, record->table, record->ticks);
+	if (!record->ticks)
+		return record->msg;
+
+	size_t len = record->msg->nlmsg_len;
+	size_t attrs_at = MIN(NLMSG_LENGTH(sizeof(struct inet_diag_msg)), len);
+	struct str attrs = { (const char *)record->msg + attrs_at, len - attrs_at };
+
+	clocks_advance(record->msg, record->table, attr_find(attrs, INET_DIAG_INFO), record->ticks);
 	record->ticks = 0;
 	return record->msg;
 }

@@ -108,41 +108,25 @@ static bool was_recorded(const struct encoder *encoder, const struct tracked *en
 	       encoder->notes[entry->id].recorded_in == sample - 1;
 }
 
-static void compare(struct encoder *encoder, struct note *note, const struct sock *before,
-		    const struct nlmsghdr *after)
-{
-	enum idleness idleness = delta_idleness(before, after, &note->operand);
-
-	if (idleness != NOT_IDLE) {
-		note->change = idleness == IDLE_TICKING ? CHANGE_TICK : CHANGE_STILL;
-		return;
-	}
-	note->change = CHANGE_DELTA;
-	note->operand = (uint32_t)encoder->deltas.len;
-	delta_put(&encoder->deltas, before->msg, after);
-}
-
-static void note_replacement(void *context, const struct tracked *entry, const struct sock *next)
+static void note_replacement(void *context, const struct tracked *entry,
+			     const struct replacement *next)
 {
 	struct encoder *encoder = context;
-	const struct sock *before = &entry->row.sock;
 
 	if (!was_recorded(encoder, entry))
 		return;
 
 	struct note *note = &encoder->notes[entry->id];
 
-	if (note->change != CHANGE_NONE || next->msg->nlmsg_len != before->msg->nlmsg_len ||
-	    next->msg->nlmsg_type != before->msg->nlmsg_type || next->table != before->table ||
-	    next->origin != before->origin || next->netns != before->netns) {
+	if (note->change != CHANGE_NONE || !next->same_shape) {
 		note->change = CHANGE_WHOLE;
-	} else if (sock_has_part(next, PART_MD5)) {
-		AUTO_FREE struct nlmsghdr *harmless = mem_alloc(next->msg->nlmsg_len, 1);
-
-		sock_copy_message(next, harmless);
-		compare(encoder, note, before, harmless);
+	} else if (next->idleness != NOT_IDLE) {
+		note->change = next->idleness == IDLE_TICKING ? CHANGE_TICK : CHANGE_STILL;
+		note->operand = next->tick;
 	} else {
-		compare(encoder, note, before, next->msg);
+		note->change = CHANGE_DELTA;
+		note->operand = (uint32_t)encoder->deltas.len;
+		delta_put(&encoder->deltas, entry->row.sock.msg, next->msg);
 	}
 }
 

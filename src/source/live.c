@@ -34,7 +34,7 @@ static int relay_batch(void *context, const struct batch *batch, struct error *e
 
 static int dump_without_repeats(const struct dump *dump, const char *file, struct error *err)
 {
-	struct repeats repeats = { .emit = dump->emit, .context = dump->context };
+	struct repeats repeats = { .dump = dump };
 	struct dump sifted = { dump->diag, dump->request, dump->label, repeats_drop, &repeats };
 	int result = file ? dump_file_read(&sifted, file, err) : family_dump(&sifted, err);
 

@@ -184,7 +184,7 @@ int pump_lanes(const struct dump *dump, size_t count, pump_send_fn *send, const 
 			.pump = &pump,
 			.index = i,
 			.diag = i ? &further[i] : dump->diag,
-			.repeats = { .emit = dump->emit, .context = dump->context },
+			.repeats.dump = dump,
 		};
 
 	int result = count == 1 ? run_here(lanes, BATCHES_WITHOUT_THREAD, err) : 0;

@@ -46,9 +46,11 @@ static bool is_new(void *context, const struct batch *batch, const struct nlmsgh
 int repeats_drop(void *context, const struct batch *batch, struct error *err)
 {
 	struct repeats *repeats = context;
+	const struct dump *dump = repeats->dump;
 
-	if (!cookie_offsets[batch->table] || batch->origin != ORIGIN_DUMP)
-		return repeats->emit(repeats->context, batch, err);
+	if (!cookie_offsets[batch->table] || batch->origin != ORIGIN_DUMP ||
+	    dump->request->takes_repeats)
+		return dump->emit(dump->context, batch, err);
 	/* A netlink socket in a multicast group comes again at the end of its protocol. */
 	if (repeats->recent.len >= GENERATION_SIZE && batch->table != TABLE_NETLINK) {
 		struct map emptied = repeats->older;
@@ -58,7 +60,7 @@ int repeats_drop(void *context, const struct batch *batch, struct error *err)
 		repeats->older = repeats->recent;
 		repeats->recent = emptied;
 	}
-	return batch_emit_passing(batch, is_new, repeats, repeats->emit, repeats->context, err);
+	return batch_emit_passing(batch, is_new, repeats, dump->emit, dump->context, err);
 }
 
 void repeats_free(struct repeats *repeats)

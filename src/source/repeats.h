@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/map.h"
-#include "model/batch.h"
+#include "tables.h"
 
-/* Set emit and context, and zero the rest. One serves one dump. */
+/* Set dump, and zero the rest. One serves one dump. */
 struct repeats {
-	batch_fn *emit;
-	void *context;
+	const struct dump *dump;  /* where the rows go */
 	struct map recent, older; /* of cookies */
 };
 

@@ -33,12 +33,31 @@ static void store_message(struct tracked *entry, const struct sock *sock)
 	entry->row.sock.msg = copy;
 }
 
-static void replace_message(const struct tracker *tracker, struct tracked *entry,
-			    const struct sock *sock)
+static bool have_same_shape(const struct sock *a, const struct sock *b)
 {
+	return a->msg->nlmsg_len == b->msg->nlmsg_len && a->msg->nlmsg_type == b->msg->nlmsg_type &&
+	       a->table == b->table && a->origin == b->origin && a->netns == b->netns;
+}
+
+/* Compares an entry's next message with the present one, and tells the observer. */
+static struct replacement announce(const struct tracker *tracker, const struct tracked *entry,
+				   const struct sock *sock)
+{
+	struct replacement next = { sock->msg, have_same_shape(&entry->row.sock, sock) };
+	void *keyless = NULL;
+
+	if (sock_has_part(sock, PART_MD5)) {
+		next.msg = keyless = mem_alloc(sock->msg->nlmsg_len, 1);
+		sock_copy_message(sock, keyless);
+	}
+	if (next.same_shape)
+		next.idleness = clocks_compare(&entry->row.sock, next.msg, &next.tick);
 	if (tracker->observer.replacing)
-		tracker->observer.replacing(tracker->observer.context, entry, sock);
-	store_message(entry, sock);
+		tracker->observer.replacing(tracker->observer.context, entry, &next);
+	if (keyless)
+		free(keyless);
+	next.msg = NULL;
+	return next;
 }
 
 static struct tracked *entry_new(struct tracker *tracker, const struct sock *sock, uint64_t key)
@@ -121,6 +140,7 @@ static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 	if (!info.ptr || !(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
 	    final.bytes_received < known.bytes_received)
 		return;
+	entry->still = false;
 	if (sock_part(last, PART_TCP_INFO).len != info.len) {
 		keep_totals(&entry->past.vitals, &final);
 		return;
@@ -131,7 +151,8 @@ static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 
 	memcpy(copy + last->parts[PART_TCP_INFO].offset, info.ptr, info.len);
 	merged.msg = (const void *)copy;
-	replace_message(tracker, entry, &merged);
+	announce(tracker, entry, &merged);
+	store_message(entry, &merged);
 }
 
 static void hear_close(struct tracker *tracker, const struct sock *event, struct moment time)
@@ -153,17 +174,35 @@ static void hear_close(struct tracker *tracker, const struct sock *event, struct
 	entry->close_heard = true;
 }
 
-static void remember_sighting(struct tracked *entry, struct moment time)
+static void remember_vitals(struct tracked *entry)
 {
-	struct past *past = &entry->past;
-	struct vitals older = past->vitals;
+	struct vitals *vitals = &entry->past.vitals;
+	struct vitals older = *vitals;
 
-	vitals_read(&past->vitals, &entry->row.sock);
-	if (!(past->vitals.has & VITALS_BYTES))
-		keep_totals(&past->vitals, &older);
+	vitals_read(vitals, &entry->row.sock);
+	if (!(vitals->has & VITALS_BYTES))
+		keep_totals(vitals, &older);
+}
+
+/* Most sockets of a crowded host are idle, and for those only the clocks are written. */
+static void see_again(const struct tracker *tracker, struct tracked *entry, const struct sock *sock,
+		      struct moment time)
+{
+	const struct sock *kept = &entry->row.sock;
+	struct replacement next = announce(tracker, entry, sock);
+	struct past *past = &entry->past;
+
+	if (!entry->still)
+		remember_vitals(entry);
 	past->elapsed = time.mono - entry->seen_at;
 	if (past->age >= 0)
 		past->age += past->elapsed;
+	entry->still = next.idleness != NOT_IDLE;
+	if (entry->still)
+		clocks_advance((struct nlmsghdr *)kept->msg, kept->table,
+			       sock_part(kept, PART_TCP_INFO), next.tick);
+	else
+		store_message(entry, sock);
 }
 
 /* Dumps keep their order, so the next socket is usually the next of the last sample. */
@@ -175,11 +214,7 @@ static struct tracked *find_next(struct tracker *tracker, uint64_t key)
 	struct tracked **list = tracker->list.items;
 	size_t left = tracker->list.len - tracker->cursor;
 
-	if (left > LOOKAHEAD) {
-		__builtin_prefetch(list[tracker->cursor + LOOKAHEAD]);
-		__builtin_prefetch(&list[tracker->cursor + LOOKAHEAD]->key);
-		__builtin_prefetch(list[tracker->cursor + LOOKAHEAD / 2]->row.sock.msg);
-	}
+	tracker_prefetch(tracker, tracker->cursor, true);
 	for (size_t i = 0; i < MIN(left, LOOKAHEAD); i++) {
 		struct tracked *entry = list[tracker->cursor + i];
 
@@ -219,12 +254,10 @@ struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, st
 
 	bool known = entry && entry->sighting != SIGHTING_CLOSED;
 
-	if (known) {
-		remember_sighting(entry, time);
-		replace_message(tracker, entry, sock);
-	} else {
+	if (known)
+		see_again(tracker, entry, sock, time);
+	else
 		entry = entry_new(tracker, sock, key);
-	}
 	entry->row.time = tracker->time.wall;
 	entry->seen_at = time.mono;
 	entry->sighting = SIGHTING_SEEN;
