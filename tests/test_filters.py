@@ -256,3 +256,12 @@ def test_a_terminal_selects_what_a_pipe_does(sockq, sockets, words, count):
     sockets.new(socket.AF_UNIX).bind("\0caf\u00e9")
     assert sockq("-xa", "--count", *words).stdout.strip() == str(count)
     assert sockq.terminal("-xa", "--count", *words).wait().text.strip() == str(count)
+
+
+@pytest.mark.parametrize("words, meant", [
+    ("hots 192.0.2.7", "host"), ("autobund", "autobound"), ("exclud listening", "exclude"),
+    ("stat established", "state"), ("prot = 80", "port"), ("rt '>' 1ms", "rtt"),
+    ("proces = nginx", "process"), ("RECV-Q '>' 0", "recv_q"),
+])
+def test_a_mistyped_word_gets_the_nearest(sockq, words, meant):
+    assert f'did you mean "{meant}"?' in sockq(*shlex.split(words), status=1).stderr

@@ -35,22 +35,38 @@ static size_t edit_distance(struct str a, struct str b)
 	return cost[a.len][b.len];
 }
 
+/* The letters that one word has and the other lacks: a lower bound, at a fraction of the cost. */
+static size_t least_distance(struct str a, struct str b)
+{
+	uint8_t unpaired[32] = { 0 }; /* by the low bits, which ignore letter case */
+	size_t pairs = 0;
+
+	for (size_t i = 0; i < a.len; i++)
+		unpaired[a.ptr[i] & 31]++;
+	for (size_t i = 0; i < b.len; i++) {
+		bool paired = unpaired[b.ptr[i] & 31];
+
+		unpaired[b.ptr[i] & 31] -= paired;
+		pairs += paired;
+	}
+	return MAX(a.len, b.len) - pairs;
+}
+
 void suggest_consider(struct suggestion *suggestion, struct str spelling, const char *answer)
 {
 	struct str typed = suggestion->typed;
+	size_t longer = MAX(typed.len, spelling.len);
+	size_t most = suggestion->best ? MIN(longer / 2, suggestion->distance) : longer / 2;
 
-	if (typed.len > LONGEST_WORD || spelling.len > LONGEST_WORD)
+	if (longer > LONGEST_WORD || longer - MIN(typed.len, spelling.len) > most ||
+	    least_distance(typed, spelling) > most)
 		return;
 
 	size_t distance = edit_distance(typed, spelling);
-	size_t longer = MAX(typed.len, spelling.len);
 
-	if (distance * 2 > longer)
-		return;
 	/* On a tie the longer word wins, since letters are more often left out than mistaken. */
-	distance = distance * (LONGEST_WORD + 1) + LONGEST_WORD - spelling.len;
-	if (!suggestion->best || distance < suggestion->distance) {
-		suggestion->best = answer;
-		suggestion->distance = distance;
-	}
+	if (distance > most || (suggestion->best && distance == suggestion->distance &&
+				spelling.len <= suggestion->best_len))
+		return;
+	*suggestion = (struct suggestion){ typed, answer, distance, spelling.len };
 }

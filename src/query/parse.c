@@ -206,14 +206,15 @@ static int parse_search(struct parser *parser, struct node *node, struct token w
 
 static const char *nearest_keyword(struct str typed)
 {
-	static const char *const others[] = { "state", "exclude", "and", "not" };
+	static const char *const others[] = { "state", "exclude" };
 	struct suggestion nearest = { .typed = typed };
 
 	for (size_t i = 0; i < ARRAY_LEN(subjects); i++)
 		suggest_consider(&nearest, str_of(subjects[i].name), subjects[i].name);
 	for (size_t i = 0; i < ARRAY_LEN(others); i++)
 		suggest_consider(&nearest, str_of(others[i]), others[i]);
-	return nearest.distance * 3 <= typed.len ? nearest.best : NULL;
+	/* Beyond one slip, a field is as likely to be meant. */
+	return nearest.distance == 1 && typed.len > 3 ? nearest.best : NULL;
 }
 
 /* ss calls a stray address bad usage, and any other stray word a bad operand. */
