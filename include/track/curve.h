@@ -16,6 +16,7 @@ struct bucket {
 struct curve {
 	int64_t start; /* the time of the first value */
 	int64_t width; /* of a bucket, which doubles whenever they run out; 0 while empty */
+	size_t used;   /* the buckets from here on are empty */
 	struct bucket buckets[CURVE_BUCKETS];
 };
 

@@ -87,20 +87,20 @@ static void put_line(struct canvas *canvas, const struct curve *curve, size_t li
 	const struct bucket *buckets = curve->buckets;
 	bool spread = false;
 
-	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+	for (size_t i = 0; i < curve->used; i++)
 		spread |= buckets[i].count && buckets[i].low < buckets[i].high;
 	if (spread && !dashed) {
 		begin_path(canvas, "range", line);
-		for (size_t i = 0; i < CURVE_BUCKETS; i++)
+		for (size_t i = 0; i < curve->used; i++)
 			if (buckets[i].count)
 				draw_to(canvas, curve, i, buckets[i].high);
-		for (size_t i = CURVE_BUCKETS; i--;)
+		for (size_t i = curve->used; i--;)
 			if (buckets[i].count)
 				draw_to(canvas, curve, i, buckets[i].low);
 		buf_puts(canvas->out, "\"/>");
 	}
 	begin_path(canvas, dashed ? "line dashed" : "line", line);
-	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+	for (size_t i = 0; i < curve->used; i++)
 		if (buckets[i].count)
 			draw_to(canvas, curve, i, buckets[i].mean);
 	buf_puts(canvas->out, "\"/>");
@@ -136,7 +136,7 @@ static double highest_of(const struct curve *curve)
 {
 	double highest = 0;
 
-	for (size_t i = 0; i < CURVE_BUCKETS; i++)
+	for (size_t i = 0; i < curve->used; i++)
 		if (curve->buckets[i].count)
 			highest = MAX(highest, curve->buckets[i].high);
 	return highest;

@@ -20,13 +20,14 @@ static void merge(struct bucket *into, struct bucket other)
 
 static void halve(struct curve *curve)
 {
-	for (size_t i = 0; i < CURVE_BUCKETS; i++) {
+	for (size_t i = 0; i < curve->used; i++) {
 		struct bucket bucket = curve->buckets[i];
 
 		bucket.place = (bucket.place + (float)(i % 2)) / 2;
 		curve->buckets[i].count = 0;
 		merge(&curve->buckets[i / 2], bucket);
 	}
+	curve->used = (curve->used + 1) / 2;
 	curve->width *= 2;
 }
 
@@ -43,7 +44,9 @@ void curve_add(struct curve *curve, int64_t time, double value)
 		halve(curve);
 
 	float place = (float)(offset % curve->width) / (float)curve->width;
+	size_t at = (size_t)(offset / curve->width);
 
-	merge(&curve->buckets[offset / curve->width],
+	curve->used = MAX(curve->used, at + 1);
+	merge(&curve->buckets[at],
 	      (struct bucket){ (float)value, (float)value, (float)value, place, 1 });
 }
