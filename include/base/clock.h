@@ -23,6 +23,8 @@ struct timespec clock_timespec(int64_t usec);
 /* A non-blocking timerfd that fires every period, or -errno. */
 int clock_ticker_open(int64_t period);
 
+struct tm clock_local(int64_t wall);
+
 /* "14:02:11" in local time, with 0 to 6 decimals. */
 void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals);
 /* "2027-01-02 14:02:11" in local time. */

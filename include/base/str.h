@@ -1,6 +1,8 @@
 /* Borrowed bytes, which may hold NULs and need not end in one. */
 #pragma once
 
+#include <strings.h>
+
 #include "base/mem.h"
 
 struct str {
@@ -30,4 +32,10 @@ static inline int str_compare(struct str a, struct str b)
 static inline bool str_equal(struct str a, struct str b)
 {
 	return a.len == b.len && str_compare(a, b) == 0;
+}
+
+/* Letter case is free. */
+static inline bool str_spells(struct str text, const char *word)
+{
+	return strlen(word) == text.len && !strncasecmp(word, text.ptr, text.len);
 }

@@ -1,7 +1,5 @@
 #include "app/trace.h"
 
-#include <strings.h>
-
 #include "app/session.h"
 #include "source/trace.h"
 
@@ -18,8 +16,7 @@ int trace_parse_kinds(const char *list, struct error *err)
 		enum trace_kind kind = 0;
 
 		while (kind < TRACE_KIND_COUNT &&
-		       (strlen(trace_kind_names[kind]) != len ||
-			strncasecmp(trace_kind_names[kind], list, len) != 0))
+		       !str_spells((struct str){ list, len }, trace_kind_names[kind]))
 			kind++;
 		if (kind == TRACE_KIND_COUNT)
 			return error_usage(err,

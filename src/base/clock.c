@@ -76,16 +76,21 @@ static struct tm calendar(int64_t wall, struct tm *(*convert)(const time_t *, st
 	return tm;
 }
 
+struct tm clock_local(int64_t wall)
+{
+	return calendar(wall, localtime_r);
+}
+
 void clock_put_time_of_day(struct buf *out, int64_t wall, int decimals)
 {
-	struct tm tm = calendar(wall, localtime_r);
+	struct tm tm = clock_local(wall);
 
 	put_time(out, &tm, wall, decimals);
 }
 
 void clock_put_date_and_time(struct buf *out, int64_t wall)
 {
-	struct tm tm = calendar(wall, localtime_r);
+	struct tm tm = clock_local(wall);
 
 	put_date(out, &tm, ' ');
 	put_time(out, &tm, wall, 0);

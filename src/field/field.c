@@ -1,7 +1,5 @@
 #include "field/field.h"
 
-#include <strings.h>
-
 #include "base/suggest.h"
 #include "trace.h"
 
@@ -65,8 +63,7 @@ enum field_id field_find(struct str name)
 {
 	enum field_id id = 0;
 
-	while (id < FIELD_COUNT && (strlen(fields[id]->name) != name.len ||
-				    strncasecmp(fields[id]->name, name.ptr, name.len) != 0))
+	while (id < FIELD_COUNT && !str_spells(name, fields[id]->name))
 		id++;
 	return id;
 }

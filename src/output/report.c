@@ -33,10 +33,8 @@ static void put_title(struct buf *out, const struct highlights *highlights)
 
 static void put_zone(struct buf *out, int64_t wall)
 {
-	time_t seconds = (time_t)(wall / USEC_PER_SEC);
-	struct tm local = { 0 };
+	struct tm local = clock_local(wall);
 
-	localtime_r(&seconds, &local);
 	out->len += strftime(buf_reserve(out, FMT_MAX), FMT_MAX, " (UTC%z)", &local);
 }
 

@@ -31,11 +31,9 @@ static int64_t time_step(int64_t least)
 
 static void label_tick(struct tick *tick, int64_t time, int64_t step)
 {
-	time_t seconds = (time_t)(time / USEC_PER_SEC);
-	struct tm local = { 0 };
+	struct tm local = clock_local(time);
 	const char *format = step < SECOND ? "%M:%S." : step < MINUTE ? "%T" : "%R";
 
-	localtime_r(&seconds, &local);
 	if (step >= HOUR && (!local.tm_hour || step >= DAY))
 		format = "%b %d";
 
@@ -49,13 +47,8 @@ static void label_tick(struct tick *tick, int64_t time, int64_t step)
 size_t time_axis_ticks(struct time_axis axis, struct tick *ticks, size_t most)
 {
 	int64_t step = time_step((axis.to - axis.from) / (int64_t)most + 1);
-	time_t seconds = (time_t)(axis.from / USEC_PER_SEC);
-	struct tm local = { 0 };
+	int64_t past = (axis.from + clock_local(axis.from).tm_gmtoff * SECOND) % step;
 	size_t count = 0;
-
-	localtime_r(&seconds, &local);
-
-	int64_t past = (axis.from + local.tm_gmtoff * SECOND) % step;
 
 	for (int64_t time = axis.from + (step - past) % step; time <= axis.to && count < most;
 	     time += step) {

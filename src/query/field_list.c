@@ -1,7 +1,5 @@
 #include "query/field_list.h"
 
-#include <strings.h>
-
 #define BLANKS " \t\r\n"
 
 static size_t position_of(const struct field_list *list, enum field_id id)
@@ -77,11 +75,6 @@ int field_list_next_name(const char **rest, struct str *name, struct error *err)
 	return name->len ? 0 : error_invalid(err, "a field name is missing from the list");
 }
 
-static bool spells(struct str name, const char *word)
-{
-	return strlen(word) == name.len && !strncasecmp(word, name.ptr, name.len);
-}
-
 /* A command line can hold a password, and nobody expects a dump of everything to wait. */
 static void add_all(struct field_list *list)
 {
@@ -94,7 +87,7 @@ enum field_group field_group_find(struct str name)
 {
 	enum field_group group = 0;
 
-	while (group < GROUP_COUNT && !spells(name, field_group_names[group]))
+	while (group < GROUP_COUNT && !str_spells(name, field_group_names[group]))
 		group++;
 	return group;
 }
@@ -103,7 +96,7 @@ static int add_name(struct field_list *list, struct str name, struct error *err)
 {
 	enum field_group group = field_group_find(name);
 
-	if (spells(name, "all")) {
+	if (str_spells(name, "all")) {
 		add_all(list);
 		return 0;
 	}

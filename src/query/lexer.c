@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/escape.h"
 #include "base/file.h"
@@ -213,8 +212,7 @@ bool token_is(const struct lexer *lexer, struct token token, const char *word)
 {
 	struct str text = token_text(lexer, token);
 
-	return text.len && (text.ptr[0] | ' ') == word[0] && strlen(word) == text.len &&
-	       !strncasecmp(text.ptr, word, text.len);
+	return text.len && (text.ptr[0] | ' ') == word[0] && str_spells(text, word);
 }
 
 bool token_is_quoted(const struct lexer *lexer, struct token token)

@@ -3,7 +3,6 @@
 enum {
 	/* A filter with more paths than this is left to user space. */
 	STEPS_MAX = 2000,
-	OP_SIZE = sizeof(struct inet_diag_bc_op),
 };
 
 static const struct port_box any_ports = { { 0, 0 }, { UINT16_MAX, UINT16_MAX } };
@@ -15,37 +14,42 @@ struct search {
 	bool gave_up;
 };
 
-/* The range of one end's ports that an operation may pass; `exact` if it passes all of them. */
+/*
+ * The range of one end's ports that an operation may pass. With `exact`, none of them can fail. A
+ * single port is never exact: cutting it out would double the boxes at each alternative.
+ */
 struct port_test {
 	int end, low, high;
 	bool exact;
 };
 
-static struct port_test test_of(const char *at)
+static struct inet_diag_bc_op op_at(const char *at)
 {
-	uint8_t code = (uint8_t)at[0];
-	const char *operand = at + OP_SIZE;
+	struct inet_diag_bc_op op;
+
+	memcpy(&op, at, sizeof(op));
+	return op;
+}
+
+/* A bound on ports is the `no` of an operation that follows. */
+static struct port_test test_of(uint8_t code, const char *operand)
+{
 	int port;
 
 	switch (code) {
 	case INET_DIAG_BC_S_GE:
 	case INET_DIAG_BC_D_GE:
-		return (struct port_test){ code == INET_DIAG_BC_D_GE, load_u16(operand + 2),
-					   UINT16_MAX, true };
+		return (struct port_test){ code == INET_DIAG_BC_D_GE, op_at(operand).no, UINT16_MAX,
+					   true };
 	case INET_DIAG_BC_S_LE:
 	case INET_DIAG_BC_D_LE:
-		return (struct port_test){ code == INET_DIAG_BC_D_LE, 0, load_u16(operand + 2),
-					   true };
-	case INET_DIAG_BC_S_EQ:
-	case INET_DIAG_BC_D_EQ:
-		port = load_u16(operand + 2);
-		return (struct port_test){ code == INET_DIAG_BC_D_EQ, port, port, true };
+		return (struct port_test){ code == INET_DIAG_BC_D_LE, 0, op_at(operand).no, true };
 	case INET_DIAG_BC_S_COND:
 	case INET_DIAG_BC_D_COND:
 		port = (int)load_u32(operand + offsetof(struct inet_diag_hostcond, port));
 		if (port < 0)
 			break;
-		return (struct port_test){ code == INET_DIAG_BC_D_COND, port, port, !operand[0] };
+		return (struct port_test){ code == INET_DIAG_BC_D_COND, port, port, false };
 	case INET_DIAG_BC_JMP:
 		return (struct port_test){ 0, 0, -1, true };
 	}
@@ -79,14 +83,12 @@ static void follow(struct search *search, size_t at, struct port_box box)
 		return;
 	}
 
-	const char *op = search->bytecode.ptr + at;
-	struct port_test test = test_of(op);
-	size_t on_failure = at + load_u16(op + offsetof(struct inet_diag_bc_op, no));
+	struct inet_diag_bc_op op = op_at(search->bytecode.ptr + at);
+	struct port_test test = test_of(op.code, search->bytecode.ptr + at + sizeof(op));
+	size_t on_failure = at + op.no;
 
-	follow_within(search, at + (uint8_t)op[1], box, test.end, test.low, test.high);
-	/* A single port is not worth cutting out: that would double the boxes at each alternative.
-	 */
-	if (!test.exact || test.low == test.high) {
+	follow_within(search, at + op.yes, box, test.end, test.low, test.high);
+	if (!test.exact) {
 		follow(search, on_failure, box);
 	} else {
 		follow_within(search, on_failure, box, test.end, 0, test.low - 1);
