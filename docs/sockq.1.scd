@@ -427,7 +427,8 @@ Small faults
 	Done, also with no match.
 
 *1*
-	A bad operand, or a failure.
+	A bad operand, or a failure. Also when the filter of *-q*, *--count* or *-K*
+	tests owners, and the answer depends on some that are hidden for lack of privilege.
 
 *2*
 	*-q* found nothing, *--diff -q* found no change, or *--wait* or *--wait-gone* timed out.

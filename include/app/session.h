@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/console.h"
+#include "app/doubts.h"
 #include "app/present.h"
 #include "query/plan.h"
 #include "source/source.h"
@@ -15,6 +16,7 @@ struct session {
 	struct query query;
 	struct presentation presentation;
 	struct plan plan;
+	struct doubts doubts;
 	bool all_owned; /* a listing found an owner for every socket that can have one */
 };
 

@@ -50,6 +50,7 @@ enum fact {
 	FACT_SOCKET_CONTEXT,	  /* key: holder_key() */
 	FACT_HIDDEN_PROCESSES,	  /* how many the owner scans could not look into, if any */
 	FACT_PROCESS_ACTIVITY,	  /* key: pid. What it is doing, as a phrase: "waiting on a lock" */
+	FACT_HIDDEN_PIDS,	  /* of the hidden processes, if all are known: "1 2 " */
 	FACT_COUNT,
 };
 

@@ -72,6 +72,10 @@ void filter_narrow_states(const struct filter *filter, struct request *request);
 /* False only if the row cannot match whatever NEEDS_LATE data turns out to be. */
 bool filter_may_match(const struct filter *filter, const struct row *row);
 bool filter_matches(const struct filter *filter, const struct row *row);
+/* Whether the row or its peer has no known holder, and one could decide whether it matches. */
+bool filter_hinges_on_holder(const struct filter *filter, const struct row *row);
+/* False if no process that the last owner search could not look into would decide a test. */
+bool filter_cares_about_hidden(const struct filter *filter, struct host *host);
 /* The name of a tested field that the row lacks, or NULL. */
 const char *filter_absent_field(const struct filter *filter, const struct row *row);
 /*

@@ -16,6 +16,16 @@ struct listing {
 	struct name_questions names;
 };
 
+/* -q stops at its first row, which must therefore be beyond doubt. */
+static bool passes_filter(struct session *session, const struct row *row)
+{
+	bool in_doubt = doubts_weigh_row(session, row);
+	bool matches = filter_matches(session->query.filter, row);
+
+	session->doubts.sure_match |= matches && !in_doubt;
+	return matches && !(in_doubt && session->options->quiet);
+}
+
 static int pass_on(void *context, const struct batch *batch, struct error *err)
 {
 	struct listing *listing = context;
@@ -26,7 +36,7 @@ static int pass_on(void *context, const struct batch *batch, struct error *err)
 		int result = row_decode(&row, batch, msg, err);
 
 		if (!result && selection_has(&query->selection, &row.sock) &&
-		    (!query->filter || filter_matches(query->filter, &row)))
+		    (!query->filter || passes_filter(listing->session, &row)))
 			result = listing->sink->add(listing->sink, &row, err);
 		if (result)
 			return result;
@@ -114,6 +124,7 @@ static int list_directly(struct session *session, struct sink *sink, int64_t *ti
 	result = source->dump(source, request, take_batch, &listing, err);
 	if (!result && listing.pending)
 		result = release_held(&listing, true, err);
+	doubts_tell(session);
 	batch_store_free(&listing.held);
 	free(listing.inodes.items);
 	name_questions_free(&listing.names);
@@ -133,6 +144,7 @@ static int list_tracked(struct session *session, struct sink *sink, int64_t *tim
 	int result = sampler_run(&sampler, limits, NULL, NULL, err);
 
 	*time = sampler.tracker.time.wall;
+	doubts_weigh_sample(session, &sampler.tracker);
 	if (!result)
 		result = sampler_emit(&sampler, sink, err);
 	sampler_free(&sampler);

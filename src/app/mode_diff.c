@@ -65,6 +65,7 @@ static int read_now(struct session *session, struct period *period, struct error
 
 	int result = sampler_run(&sampler, limits, add_sample, period, err);
 
+	doubts_weigh_sample(session, &sampler.tracker);
 	sampler_free(&sampler);
 	if (!result && !period->occasion.samples)
 		return error_invalid(err, "interrupted before there was a sample to compare");

@@ -1,5 +1,4 @@
 /* -K: closes the sockets that match, and lists those that it closed. */
-#include "app/destroy.h"
 #include "app/modes.h"
 #include "field/endpoint.h"
 #include "query/row_copy.h"
@@ -150,16 +149,4 @@ int mode_kill(struct session *session, struct error *err)
 	free(targets.rows.items);
 	arena_free(&targets.arena);
 	return MIN(result, STATUS_DONE);
-}
-
-int session_destroy(struct session *session, const struct sock *sock, struct error *err)
-{
-	if (session->options->replay)
-		return error_invalid(err, "a socket in a recording cannot be closed");
-
-	struct destroyer destroyer = { 0 };
-	int result = destroy_socket(&destroyer, sock, err);
-
-	destroyer_free(&destroyer);
-	return result;
 }

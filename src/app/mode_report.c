@@ -47,6 +47,7 @@ static int gather(struct session *session, struct gathering *gathering, struct e
 
 	int result = sampler_run(&sampler, limits, gather_sample, gathering, err);
 
+	doubts_weigh_sample(session, &sampler.tracker);
 	sampler_free(&sampler);
 	session_note_hidden(session);
 	return result;

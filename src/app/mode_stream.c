@@ -60,6 +60,7 @@ static int show_sample(void *context, struct sampler *sampler, struct error *err
 
 	if (result >= 0)
 		result = stream->sink->flush(stream->sink, sampler->tracker.time.wall, err);
+	doubts_weigh_sample(session, &sampler->tracker);
 	session_note_hidden(session);
 	if (result < 0)
 		return result;

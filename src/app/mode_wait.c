@@ -10,10 +10,14 @@ enum {
 };
 
 /* A socket that one dump missed may still be there: it keeps --wait-gone waiting, and no more. */
-static bool wait_is_over(const struct sampler *sampler, bool until_gone)
+static bool wait_is_over(const struct session *session, const struct sampler *sampler)
 {
+	bool until_gone = session->options->wait_gone;
+
 	if (sampler->request->needs & NEED_PAST && sampler->tracker.sample == 1)
 		return false;
+	if (session->doubts.raised)
+		return !until_gone && session->doubts.sure_match;
 	TRACKER_FOR_EACH(entry, &sampler->tracker)
 		if (entry->selected && (entry->sighting == SIGHTING_SEEN ||
 					(until_gone && entry->sighting == SIGHTING_MISSED)))
@@ -21,9 +25,9 @@ static bool wait_is_over(const struct sampler *sampler, bool until_gone)
 	return until_gone;
 }
 
-static int wait_for_sample(struct sampler *sampler, const struct options *options,
-			   struct error *err)
+static int wait_for_sample(struct session *session, struct sampler *sampler, struct error *err)
 {
+	const struct options *options = session->options;
 	bool brisk = !options->interval_given && !(sampler->request->needs & NEED_PAST);
 	int64_t start = clock_mono();
 	int64_t deadline = options->wait_limit < 0 ? INT64_MAX : start + options->wait_limit;
@@ -37,7 +41,8 @@ static int wait_for_sample(struct sampler *sampler, const struct options *option
 
 		if (result < 0)
 			return result;
-		if (wait_is_over(sampler, options->wait_gone))
+		doubts_weigh_sample(session, &sampler->tracker);
+		if (wait_is_over(session, sampler))
 			return STATUS_DONE;
 		if (began >= deadline)
 			return STATUS_NOTHING;
@@ -74,13 +79,15 @@ int mode_wait(struct session *session, struct error *err)
 	filter_narrow_states(session->query.filter, &session->plan.request);
 	sampler_init(&sampler, session);
 
-	int result = wait_for_sample(&sampler, options, err);
+	int result = wait_for_sample(session, &sampler, err);
 
 	if (result == STATUS_DONE && options->wait)
 		result = show_matches(session, &sampler, err);
 	if (result == STATUS_NOTHING && !options->quiet)
 		notify(&session->console->notifier, NOTICE_HINT, "timed out: %s",
-		       options->wait ? "nothing matches" : "something still matches");
+		       session->doubts.raised ? "the hidden owners leave it open"
+		       : options->wait	      ? "nothing matches"
+					      : "something still matches");
 	session_note_hidden(session);
 	sampler_free(&sampler);
 	return result;

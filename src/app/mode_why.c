@@ -107,6 +107,7 @@ static int take_sample(void *context, struct sampler *sampler, struct error *err
 	const struct options *options = inquiry->session->options;
 	const struct conclusions *now = diagnosis_conclude(sampler->diagnosis);
 
+	doubts_weigh_sample(inquiry->session, &sampler->tracker);
 	if (sampler->tracker.sample == 1)
 		inquiry->began = sampler->tracker.time.mono;
 	if (now->finding_count)

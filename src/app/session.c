@@ -91,7 +91,8 @@ void session_close(struct session *session)
 
 void session_note_hidden(struct session *session)
 {
-	if (!(session->plan.request.needs & NEED_OWNERS) || session->all_owned)
+	if (!(session->plan.request.needs & NEED_OWNERS) || session->all_owned ||
+	    session->doubts.raised)
 		return;
 
 	const char *hidden = host_ask(session->host, FACT_HIDDEN_PROCESSES, 0, 0);

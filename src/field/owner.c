@@ -1,3 +1,5 @@
+#include "field/owner.h"
+
 #include "define.h"
 
 static struct value holder_name(const struct row *row, const struct holder *holder)
@@ -44,16 +46,19 @@ static struct value get_cgroup(const struct row *row)
 	return value_of_text(host_ask(row->host, FACT_CGROUP_PATH, 0, load_u64(id.ptr)));
 }
 
-/*
- * The kernel tells no cgroup for a unix socket, and only the root on a host with version 1
- * cgroups. The holder's then stands in.
- */
-static struct value of_cgroup(const struct row *row, enum fact fact)
+/* The kernel tells no cgroup for a unix socket, and only the root with version 1 cgroups. */
+const char *row_own_cgroup(const struct row *row)
 {
 	struct value own = get_cgroup(row);
-	const char *path = own.present ? own.text.ptr : NULL;
 
-	if (!path || !strcmp(path, "/")) {
+	return own.present && strcmp(own.text.ptr, "/") != 0 ? own.text.ptr : NULL;
+}
+
+static struct value of_cgroup(const struct row *row, enum fact fact)
+{
+	const char *path = row_own_cgroup(row);
+
+	if (!path) {
 		struct holders holders = row_holders(row);
 
 		if (holders.count)

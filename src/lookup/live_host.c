@@ -9,6 +9,12 @@ static const int64_t lifetimes[LIFETIME_COUNT] = {
 	[LIFETIME_LONG] = 30 * USEC_PER_SEC,
 };
 
+static bool find_hidden_pids(struct live_host *live, const struct question *question,
+			     struct buf *out)
+{
+	return live->owners && owners_put_hidden(live->owners, out);
+}
+
 static const struct {
 	fact_fn *find;
 	enum lifetime lifetime;
@@ -39,6 +45,7 @@ static const struct {
 	[FACT_PROCESS_ACTIVITY] = { find_activity, LIFETIME_SAMPLE },
 	[FACT_BLOCKED_IN] = { find_blocked_in, LIFETIME_SAMPLE },
 	[FACT_SOCKET_CONTEXT] = { find_socket_context, LIFETIME_SAMPLE },
+	[FACT_HIDDEN_PIDS] = { find_hidden_pids, LIFETIME_SAMPLE },
 };
 
 static struct live_host *live_of(struct host *host)

@@ -232,16 +232,33 @@ struct holders owners_get(const struct owners *owners, uint32_t inode)
 	return holder_index_get(&owners->index, inode);
 }
 
+/* Mounted with hidepid, /proc does not even list the others, such as init. */
+static bool some_are_unlisted(const struct owners *owners)
+{
+	return owners->scanner.kind != PROC_COPY && owners->tables.len &&
+	       owners->tables.items[0].pid != 1;
+}
+
+static bool is_hidden_process(const struct fd_table *table)
+{
+	return table->hidden && table->tid == table->pid;
+}
+
 size_t owners_hidden(const struct owners *owners)
 {
-	const fd_tables *tables = &owners->tables;
-	/* Mounted with hidepid, /proc does not even list the others, such as init. */
-	size_t count =
-		owners->scanner.kind != PROC_COPY && tables->len && tables->items[0].pid != 1;
+	size_t count = some_are_unlisted(owners);
 
-	for (size_t i = 0; i < tables->len; i++)
-		count += tables->items[i].hidden && tables->items[i].tid == tables->items[i].pid;
+	for (size_t i = 0; i < owners->tables.len; i++)
+		count += is_hidden_process(&owners->tables.items[i]);
 	return count;
+}
+
+bool owners_put_hidden(const struct owners *owners, struct buf *out)
+{
+	for (size_t i = 0; i < owners->tables.len; i++)
+		if (is_hidden_process(&owners->tables.items[i]))
+			buf_printf(out, "%u ", owners->tables.items[i].pid);
+	return !some_are_unlisted(owners);
 }
 
 struct owners *owners_new(struct notifier *notifier)
