@@ -24,7 +24,7 @@ def test_a_stall_and_its_recovery(sockq, scenario):
     view.wait_for(row("server -> client", "recovered after"))
     view.press("1")
     view.wait_for(row("no trouble"))
-    view.wait_for(row("client", ":8080", "ESTAB"))
+    view.wait_for(row("client", ":8080", "↓", "bps"))
     view.press("F")  # back to the stall, however slow this test was to look
     view.wait_for(row("!! server", ":8080", "full", "zero window"))
     view.wait_for(row("!! client", ":8080", "full", "not reading"))
@@ -256,3 +256,15 @@ def test_an_idle_screen_sends_little(watch):
     start, ticks = len(view.raw), set()
     view.wait_for(lambda _: ticks.add(clock(view)) or len(ticks) > 10)
     assert (len(view.raw) - start) / len(ticks) < 300
+
+
+def test_a_frame_is_one_write(watch):
+    def writes():
+        with open(f"/proc/{view.process.pid}/io") as io:
+            return int(re.search(r"syscw: (\d+)", io.read())[1])
+
+    view = watch("-I", "60")
+    before = writes()
+    view.press("?")
+    view.wait_for("Esc back")
+    assert writes() - before <= 2

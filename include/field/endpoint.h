@@ -9,6 +9,7 @@ enum endpoint_names {
 	/* Whose service names MPTCP's ports take; with neither, those of any protocol. */
 	NAME_MPTCP_AS_TCP = 4,
 	NAME_MPTCP_AS_UDP = 8,
+	NAME_UNMAPPED = 16, /* [::ffff:1.2.3.4] reads 1.2.3.4 */
 };
 
 /* Ends with the separator that comes before the port: a colon, or a blank on unix sockets. */

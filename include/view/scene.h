@@ -13,7 +13,8 @@ struct problem {
 	const char *evidence;
 	const uint64_t *members; /* their keys */
 	size_t member_count;
-	uint64_t lead; /* the member that stands for them all */
+	uint64_t lead;	 /* the member that stands for them all */
+	bool recovering; /* a stall that the latest sample no longer shows; it is held a while */
 };
 
 /* A rate of the whole selection or namespace. */

@@ -9,6 +9,7 @@
 enum {
 	NAMES_INTERVAL = 250 * USEC_PER_MSEC, /* how soon a host name shows, once it has come */
 	KEYS_PER_FRAME = 64,
+	LOOK_INTERVAL = 2 * USEC_PER_MSEC, /* for keys, during a sample */
 };
 
 struct watch {
@@ -18,6 +19,7 @@ struct watch {
 	struct term *term;
 	struct typed_filter filter;
 	bool quit;
+	int64_t looked_at;
 
 	/* What must wait for the end of a sample */
 	struct action deferred;
@@ -134,8 +136,10 @@ static void breathe_keys(void *context)
 {
 	struct watch *watch = context;
 
-	if (watch->term)
-		answer_keys(watch);
+	if (!watch->term || clock_mono() - watch->looked_at < LOOK_INTERVAL)
+		return;
+	answer_keys(watch);
+	watch->looked_at = clock_mono();
 }
 
 static int close_socket(struct watch *watch, uint64_t key, struct error *err)

@@ -38,12 +38,14 @@ static bool put_host_name(struct buf *out, const struct row *row, enum end end)
 	return name;
 }
 
-static void put_ip(struct buf *out, const struct sock *sock, enum end end)
+static void put_ip(struct buf *out, const struct sock *sock, enum end end, unsigned names)
 {
 	struct str address = sock_address(sock, end);
 	struct str v6only = sock_part(sock, PART_V6ONLY);
 	char *at = buf_reserve(out, FMT_MAX + 2);
 
+	if (names & NAME_UNMAPPED)
+		address = address_unmapped(address);
 	if (address.len == 4) {
 		at = fmt_ip(at, address.ptr, 4);
 	} else if (address_is_any(address) && !(v6only.len && v6only.ptr[0])) {
@@ -62,7 +64,7 @@ void endpoint_put_address(struct buf *out, const struct row *row, enum end end, 
 
 	if (sock_is_inet(sock)) {
 		if (!(names & NAME_HOSTS) || !put_host_name(out, row, end))
-			put_ip(out, sock, end);
+			put_ip(out, sock, end, names);
 		if (end == END_LOCAL && sock->ifindex) {
 			buf_putc(out, '%');
 			endpoint_put_device(out, row, sock->ifindex);

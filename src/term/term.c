@@ -149,6 +149,9 @@ int term_open(struct term **opened, bool color, struct error *err)
 	term->canvas.ascii = !draws_unicode();
 	if (color)
 		set_up_colors(term);
+	/* ncurses flushes at each move of the cursor until it has once been left and resumed. */
+	term->curses.endwin();
+	term->curses.wrefresh(term->window);
 	return 0;
 }
 

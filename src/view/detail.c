@@ -5,8 +5,7 @@
 
 enum {
 	PREVIEW_LEAST_WIDTH = 72, /* of a path that runs across */
-	PLOT_LEAST_WIDTH = 24,
-	PLOT_GAP = 2,
+	BRIEF_HEIGHT = 2,
 };
 
 static void draw_title(struct view *view, struct pen *pen, const struct line *line)
@@ -21,38 +20,56 @@ static void draw_title(struct view *view, struct pen *pen, const struct line *li
 	rule_draw(pen, STYLE_BOLD, buf_str(title));
 }
 
+/* " STUCK 9s " */
+static void draw_badge(struct view *view, struct pen *pen, const struct problem *problem)
+{
+	const char *severity = severity_names[verdict_severity(problem->finding.verdict)];
+	struct buf *text = &view->scratch;
+
+	text->len = 0;
+	buf_puts(text, problem->recovering ? " WAS " : " ");
+	for (; *severity; severity++)
+		buf_putc(text, (char)toupper(*severity));
+	buf_putc(text, ' ');
+	put_problem_age(text, view, problem);
+	buf_putc(text, ' ');
+	pen_write(pen, problem_style(problem) | STYLE_REVERSE, buf_str(text));
+	pen->x++;
+}
+
+/* What a socket without a finding is doing. */
+static void put_condition(struct buf *out, const struct view *view, const struct tracked *entry)
+{
+	struct str plain = buf_str(&view->focus.plain);
+
+	if (entry->sighting == SIGHTING_CLOSED) {
+		put_final_totals(out, entry, INT_MAX);
+		return;
+	}
+	if (entry->row.sock.state != STATE_LISTEN || !plain.len) {
+		value_put_text(out, TYPE_WORD, field_get(F_state, &entry->row), false);
+		buf_puts(out, plain.len ? ": " : "");
+	}
+	buf_put_str(out, plain);
+}
+
 static void draw_summary(struct view *view, struct pen *pen, const struct line *line, int lines)
 {
 	const struct problem *problem = line->problem;
 	struct buf *text = &view->scratch;
 
-	text->len = 0;
 	if (problem) {
-		buf_putc(text, ' ');
-		for (const char *at = severity_names[verdict_severity(problem->finding.verdict)];
-		     *at; at++)
-			buf_putc(text, (char)toupper(*at));
-		buf_putc(text, ' ');
-		put_problem_age(text, view, problem);
-		buf_putc(text, ' ');
-		pen_write(pen, problem_style(problem) | STYLE_REVERSE, buf_str(text));
-		pen->x++;
+		draw_badge(view, pen, problem);
 		if (pen_room(pen) < 40)
 			pen_newline(pen);
-		pen_wrap(pen, INK_PLAIN, str_of(problem->finding.summary), lines);
 	}
-	if (problem || !line->entry)
-		return;
-	if (line->entry->sighting == SIGHTING_CLOSED) {
-		put_final_totals(text, line->entry, INT_MAX);
-	} else if (line->entry->row.sock.state == STATE_LISTEN && view->focus.plain.len) {
-		buf_put_str(text, buf_str(&view->focus.plain));
-	} else {
-		value_put_text(text, TYPE_WORD, field_get(F_state, &line->entry->row), false);
-		if (view->focus.plain.len)
-			buf_puts(text, ": ");
-		buf_put_str(text, buf_str(&view->focus.plain));
-	}
+	text->len = 0;
+	if (problem && problem->recovering)
+		buf_printf(text, "Recovering. It was: %s.", problem->finding.phrase);
+	else if (problem)
+		buf_puts(text, problem->finding.summary);
+	else if (line->entry)
+		put_condition(text, view, line->entry);
 	pen_wrap(pen, INK_PLAIN, buf_str(text), lines);
 }
 
@@ -65,99 +82,18 @@ static void draw_labelled(struct pen *pen, const char *label, unsigned style, co
 	pen_wrap(pen, style, str_of(text), lines);
 }
 
-struct plot {
-	const char *title;
-	const struct tracked *entry;
-	enum measure measure;
-	enum ink ink;
-};
-
-static void draw_plot(struct view *view, struct pen pen, int height, const struct plot *plot)
-{
-	const struct series *series = series_show(&scene_of(view)->series, plot->entry);
-	const struct trend *trend = &series->trends[plot->measure];
-	enum field_id field = measure_fields[plot->measure];
-	double peak = trend_peak(trend, pen_room(&pen));
-	enum type type =
-		plot->entry->row.sock.state == STATE_LISTEN ? TYPE_NUMBER : fields[field]->type;
-	struct buf *text = &view->scratch;
-	struct pen axis = pen_box(&pen, 0, height - 1, pen_room(&pen), 1);
-
-	text->len = 0;
-	value_put_text(text, type, field_get(field, &plot->entry->row), false);
-	pen_printf(&pen, INK_PLAIN, "%s ", plot->title);
-	pen_write(&pen, STYLE_BOLD, buf_str(text));
-	text->len = 0;
-	buf_puts(text, "max ");
-	value_put_text(text, type, value_of_amount(type, peak), false);
-	if (peak > 0 && (int)text->len < pen_room(&pen))
-		pen_fit(&pen, INK_DIM, buf_str(text), pen_room(&pen), FIT_RIGHT);
-	pen_newline(&pen);
-	pen_repeat(&axis, INK_DIM, L'·', pen_room(&axis));
-	plot_draw(pen, height - 1, plot->ink, trend);
-}
-
-/* Along the data's way, at whichever end knows. Returns how many there are. */
-static int choose_plots(const struct view *view, const struct tracked *entry, struct plot *plots)
-{
-	const struct tracked *peer = tracked_of_row(entry->row.peer);
-	bool sends = view->focus.sends;
-	const struct tracked *sender = sends || !peer ? entry : peer;
-	const struct tracked *receiver = sends && peer ? peer : entry;
-	int count = 0;
-
-	if (entry->row.sock.state == STATE_TIME_WAIT)
-		return 0;
-	if (entry->row.sock.state == STATE_LISTEN) {
-		plots[0] = (struct plot){ "waiting", entry, MEASURE_RECV_Q, INK_RECV };
-		return 1;
-	}
-	plots[count++] = (struct plot){ sender == entry ? "Send-Q" : "peer Send-Q", sender,
-					MEASURE_SEND_Q, INK_SEND };
-	plots[count++] = (struct plot){ receiver == entry ? "Recv-Q" : "peer Recv-Q", receiver,
-					MEASURE_RECV_Q, INK_RECV };
-	if (!sock_has_part(&entry->row.sock, PART_TCP_INFO))
-		return count;
-	plots[count++] = (struct plot){ sends ? "rate out" : "rate in", entry,
-					sends ? MEASURE_TX : MEASURE_RX, INK_GOOD };
-	plots[count++] = (struct plot){ "rtt", sender, MEASURE_RTT, INK_ACCENT };
-	plots[count++] = (struct plot){ "cwnd", sender, MEASURE_CWND, INK_ACCENT };
-	plots[count++] = (struct plot){ sends ? "rate in" : "rate out", entry,
-					sends ? MEASURE_RX : MEASURE_TX, INK_GOOD };
-	return count;
-}
-
-/* In at most so many rows, each of which takes `height` lines and a blank one. */
-static void draw_plots(struct view *view, struct pen *pen, const struct tracked *entry, int rows,
-		       int height)
-{
-	struct plot plots[MEASURE_COUNT];
-	int count = choose_plots(view, entry, plots);
-	int room = pen_room(pen) + PLOT_GAP;
-	int across = MAX(
-		MIN(room / (PLOT_LEAST_WIDTH + PLOT_GAP), MIN(MAX(count, 2), rows > 1 ? 3 : 5)), 1);
-	int width = MIN(room / across - PLOT_GAP, TREND_POINTS);
-
-	for (int i = 0; i < MIN(count, rows * across); i++) {
-		struct pen box = pen_box(pen, i % across * (width + PLOT_GAP), 0, width, height);
-
-		draw_plot(view, box, height, &plots[i]);
-		if (i % across == across - 1 || i == count - 1)
-			pen->y += height + 1;
-	}
-}
-
 /* The lines of each part of a preview, from the largest. */
 static const struct preview_size {
 	int height, summary, gap, plots, next;
 } preview_sizes[] = {
 	{ 16, 2, 1, 5, 2 },
+	{ 12, 4, 0, 3, 1 },
 	{ 11, 3, 0, 3, 1 },
 	{ 7, 2, 0, 0, 1 },
 };
 
 /* At most half the room, unless the table leaves more. */
-int preview_height(const struct pen *body, size_t table_lines)
+int preview_height(const struct pen *body, size_t table_lines, const struct line *line)
 {
 	int room = pen_height(body);
 
@@ -168,7 +104,14 @@ int preview_height(const struct pen *body, size_t table_lines)
 		if (2 * height + 2 <= room || table_lines + 2 + (size_t)height <= (size_t)room)
 			return height;
 	}
-	return 0;
+	return line->problem && room >= 3 * BRIEF_HEIGHT ? BRIEF_HEIGHT : 0;
+}
+
+/* On a small screen this may be all that says what is wrong, since the verdict has no column. */
+static void draw_brief(struct view *view, struct pen pen, const struct problem *problem)
+{
+	draw_badge(view, &pen, problem);
+	pen_wrap(&pen, INK_PLAIN, str_of(problem->finding.phrase), BRIEF_HEIGHT);
 }
 
 void preview_draw(struct view *view, struct pen pen, const struct line *line)
@@ -176,21 +119,27 @@ void preview_draw(struct view *view, struct pen pen, const struct line *line)
 	const struct preview_size *size = preview_sizes;
 	const struct finding *finding = line->problem ? &line->problem->finding : NULL;
 
+	if (pen_height(&pen) == BRIEF_HEIGHT) {
+		draw_brief(view, pen, line->problem);
+		return;
+	}
 	while (size->height > pen_height(&pen) && size->plots)
 		size++;
 
-	int path_y = pen.y + 1 + size->summary + size->gap;
+	/* Without a finding there is less to say, and the plots get the room. */
+	int summary = finding ? size->summary : 2;
+	int path_y = pen.y + 1 + summary + size->gap;
 
 	if (line->entry)
 		focus_on(view, line->entry);
 	draw_title(view, &pen, line);
-	draw_summary(view, &pen, line, size->summary + size->gap);
+	draw_summary(view, &pen, line, summary + size->gap);
 	pen.y = path_y;
 	if (line->entry)
 		path_draw(view, &pen, line);
 	pen.y = path_y + 3 + size->gap;
 	if (line->entry && size->plots)
-		draw_plots(view, &pen, line->entry, 1, size->plots);
+		plots_draw(view, &pen, line->entry, 1, finding ? size->plots : pen_height(&pen));
 	pen.y = pen.bottom - size->next;
 	if (!finding)
 		return;
@@ -213,7 +162,7 @@ static void draw_page(struct view *view, struct pen *pen, const struct line *lin
 	pen->y++;
 	path_draw(view, pen, line);
 	pen->y++;
-	draw_plots(view, pen, line->entry, MEASURE_COUNT, tall ? 6 : 4);
+	plots_draw(view, pen, line->entry, MEASURE_COUNT, tall ? 6 : 4);
 	field_sheet_draw(view, pen, line->entry);
 }
 

@@ -2,7 +2,8 @@
 #include "base/escape.h"
 #include "state.h"
 
-uint64_t events_so_far(const struct view *view)
+/* The number of notes up to the time shown. */
+static uint64_t events_so_far(const struct view *view)
 {
 	const struct journal *journal = view->status->journal;
 	uint64_t count = journal->count;
@@ -96,15 +97,35 @@ const struct page events_page = {
 	.find = find,
 };
 
+/* The latest note before *number that passes the filter, or NULL. */
+static const struct note *note_before(const struct view *view, uint64_t *number)
+{
+	const struct note *note;
+
+	while ((note = journal_note(view->status->journal, --*number)) &&
+	       !passes_filter(view, note))
+		continue;
+	return note;
+}
+
+int events_strip_height(const struct view *view, int room)
+{
+	int most = room >= 30 ? 4 : room >= 18 ? 2 : 0;
+	uint64_t number = events_so_far(view);
+	int count = 0;
+
+	while (count < most && note_before(view, &number))
+		count++;
+	return count ? 1 + count : 0;
+}
+
 void events_strip_draw(struct view *view, struct pen pen)
 {
 	uint64_t number = events_so_far(view);
 	const struct note *note;
 
 	rule_draw(&pen, INK_DIM, str_of("events"));
-	while (pen_height(&pen) && (note = journal_note(view->status->journal, --number))) {
-		if (!passes_filter(view, note))
-			continue;
+	while (pen_height(&pen) && (note = note_before(view, &number))) {
 		view->scratch.len = 0;
 		clock_put_time_of_day(&view->scratch, note->time, 0);
 		pen_write(&pen, INK_DIM, buf_str(&view->scratch));

@@ -7,21 +7,25 @@ enum {
 	VALUE_WIDTH = 17,
 };
 
-static void draw_cell(struct view *view, struct pen *pen, enum field_id id, struct value value,
-		      int width)
+/* Valid until the scratch buffer is next used. */
+static struct str text_of(struct view *view, enum field_id id, struct value value)
 {
 	view->scratch.len = 0;
 	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
-	pen_fit(pen, value.present ? INK_PLAIN : INK_DIM, buf_str(&view->scratch), width,
+	return buf_str(&view->scratch);
+}
+
+static void draw_cell(struct view *view, struct pen *pen, enum field_id id, struct value value,
+		      int width)
+{
+	pen_fit(pen, value.present ? INK_PLAIN : INK_DIM, text_of(view, id, value), width,
 		FIT_ADDRESS);
 	pen->x++;
 }
 
-static int widest_value(struct view *view, enum field_id id, struct value value)
+static int width_of(struct view *view, enum field_id id, struct value value)
 {
-	view->scratch.len = 0;
-	value_put_text(&view->scratch, fields[id]->type, value, view->setup.exact);
-	return (int)text_width(buf_str(&view->scratch));
+	return (int)text_width(text_of(view, id, value));
 }
 
 static void draw_field(struct view *view, struct pen *pen, enum field_id id, struct value own,
@@ -30,7 +34,7 @@ static void draw_field(struct view *view, struct pen *pen, enum field_id id, str
 	struct value other = peer ? field_get(id, peer) : VALUE_ABSENT;
 	int columns = peer ? 2 : 1;
 	int most = MAX((pen_room(pen) - NAME_WIDTH) / columns - 1, 4);
-	int widest = MAX(widest_value(view, id, own), widest_value(view, id, other));
+	int widest = MAX(width_of(view, id, own), width_of(view, id, other));
 	int width = MIN(MAX(widest, VALUE_WIDTH - (pen_room(pen) < 100 ? 6 : 0)), most);
 
 	pen_fit(pen, INK_ACCENT, str_of(fields[id]->name), NAME_WIDTH - 1, FIT_LEFT);

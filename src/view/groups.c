@@ -1,4 +1,5 @@
 /* The listeners, processes and peers pages: sockets summed by what they have in common. */
+#include "base/escape.h"
 #include "field/endpoint.h"
 #include "state.h"
 
@@ -99,6 +100,8 @@ static void join(struct view *view, uint64_t key, const struct tracked *first,
 
 	struct group *group = &view->groups.items[position];
 
+	group->troubled =
+		severity > group->severity ? 1 : group->troubled + (severity == group->severity);
 	/* Of equals, one that is the group's own fault says more. */
 	if (severity > group->severity ||
 	    (severity && severity == group->severity && !is_to_blame(view, group->worst) &&
@@ -144,11 +147,21 @@ static void take_peer(struct view *view, const struct tracked *entry)
 		join(view, key, entry, entry);
 }
 
-/* Trouble first, then by the order of magnitude of their size, so that lines seldom move. */
+/* Trouble first, and its cause before its victims. */
+static uint64_t tier_of(const struct view *view, const struct group *group)
+{
+	const struct problem *problem = scene_problem_of(scene_of(view), group->worst, NULL);
+	uint64_t tier = SEVERITY_STUCK - group->severity;
+
+	tier = tier << 1 | (problem && !problem->finding.certain);
+	return tier << 1 | (problem && !is_to_blame(view, group->worst));
+}
+
+/* Within a tier, by the order of magnitude of their size, so that lines seldom move. */
 static uint64_t natural_place(const struct view *view, const struct line *line)
 {
 	const struct sock *sock = &line->entry->row.sock;
-	uint64_t place = SEVERITY_STUCK - line->group->severity;
+	uint64_t place = tier_of(view, line->group);
 	uint64_t smallness = (uint64_t)__builtin_clz((uint32_t)line->group->totals[TOTAL_SOCKETS]);
 
 	if (view->page == PAGE_LISTENERS)
@@ -196,10 +209,30 @@ static struct value severity_value(struct view *view, const struct column *colum
 static unsigned verdict_text(struct buf *out, struct view *view, const struct column *column,
 			     const struct line *line, int width)
 {
-	if (line->problem)
+	const struct group *group = line->group;
+	double connections = group->totals[TOTAL_SOCKETS] - group->totals[TOTAL_LISTENING];
+
+	if (!line->problem) {
+		buf_puts(out, "ok");
+		return INK_DIM;
+	}
+	if (view->page != PAGE_LISTENERS || group->worst == group->key ||
+	    group->troubled >= connections)
 		return put_problem(out, line, width);
-	buf_puts(out, "ok");
-	return INK_DIM;
+
+	/* One stalled client must not read as if the whole service were down. */
+	AUTO_BUF wording = { 0 };
+	int room = width;
+
+	buf_printf(out, "%u of %.0f", group->troubled, connections);
+	if (width != INT_MAX)
+		room -= (int)out->len + 2;
+	put_problem(&wording, line, room);
+	if ((int)text_width(buf_str(&wording)) <= room)
+		buf_printf(out, ": %s", buf_cstr(&wording));
+	else
+		buf_printf(out, " %s", severity_names[group->severity]);
+	return problem_style(line->problem);
 }
 
 static struct value name_value(struct view *view, const struct column *column,
@@ -219,7 +252,7 @@ static struct value pid_value(struct view *view, const struct column *column,
 static unsigned host_text(struct buf *out, struct view *view, const struct column *column,
 			  const struct line *line, int width)
 {
-	endpoint_put_address(out, &line->entry->row, END_PEER, view->names);
+	endpoint_put_address(out, &line->entry->row, END_PEER, view->names | NAME_UNMAPPED);
 	out->len--; /* the colon */
 	return INK_PLAIN;
 }
@@ -278,7 +311,7 @@ static const struct column listener_columns[] = {
 
 static const struct column process_columns[] = {
 	{ "PROCESS", .value = name_value, .type = TYPE_TEXT, .least = 7, .most = 24, .grow = 3 },
-	{ "PID", .value = pid_value, .type = TYPE_ID, .fit = FIT_RIGHT, .keep = 3 },
+	{ "PID", .value = pid_value, .type = TYPE_ID, .fit = FIT_RIGHT, .keep = 4 },
 	TOTAL("SOCKETS", TOTAL_SOCKETS, TYPE_NUMBER, 1),
 	TOTAL("LISTEN", TOTAL_LISTENING, TYPE_NUMBER, 8),
 	STATES_AND_QUEUES,

@@ -96,15 +96,42 @@ static void draw_pace(struct view *view, struct pen *pen)
 	}
 }
 
-static void draw_census(struct view *view, struct pen *pen)
+static void put_state_count(struct buf *out, const struct view *view, enum state state)
+{
+	put_grouped(out, view->states[state]);
+	buf_putc(out, ' ');
+	for (const char *name = state_names[state]; *name; name++)
+		buf_putc(out, (char)tolower(*name));
+}
+
+/* ": 6 estab, 4 listen". Returns the rarest state that it put, or 0 if there is none. */
+static enum state put_states(struct buf *out, const struct view *view, uint32_t left_out)
 {
 	static const enum state order[] = {
 		STATE_ESTABLISHED, STATE_LISTEN,   STATE_TIME_WAIT,  STATE_CLOSE_WAIT,
 		STATE_SYN_SENT,	   STATE_SYN_RECV, STATE_FIN_WAIT_1, STATE_FIN_WAIT_2,
 		STATE_CLOSE,	   STATE_LAST_ACK, STATE_CLOSING,
 	};
+	enum state rarest = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(order); i++) {
+		if (!view->states[order[i]] || left_out & BIT(order[i]))
+			continue;
+		buf_puts(out, rarest ? ", " : ": ");
+		put_state_count(out, view, order[i]);
+		if (!rarest || view->states[order[i]] <= view->states[rarest])
+			rarest = order[i];
+	}
+	if (rarest && left_out)
+		buf_puts(out, ", …");
+	return rarest;
+}
+
+/* Where not all states fit, the rarest give way. */
+static void draw_census(struct view *view, struct pen *pen)
+{
 	struct buf *text = &view->scratch;
-	const char *separator = ": ";
+	uint32_t left_out = 0;
 
 	put_grouped(text, view->shown);
 	if (view->hidden) {
@@ -114,18 +141,10 @@ static void draw_census(struct view *view, struct pen *pen)
 	buf_puts(text, view->shown + view->hidden == 1 ? " socket" : " sockets");
 	if (!flush(view, pen, STYLE_BOLD, pen->x > pen->left ? 2 : 0))
 		return;
-	for (size_t i = 0; i < ARRAY_LEN(order); i++) {
-		if (!view->states[order[i]])
-			continue;
-		buf_puts(text, separator);
-		put_grouped(text, view->states[order[i]]);
-		buf_putc(text, ' ');
-		for (const char *name = state_names[order[i]]; *name; name++)
-			buf_putc(text, (char)tolower(*name));
-		if (!flush(view, pen, INK_PLAIN, 0))
+	for (enum state rarest; (rarest = put_states(text, view, left_out));
+	     left_out |= BIT(rarest))
+		if (flush(view, pen, INK_PLAIN, 0))
 			return;
-		separator = ", ";
-	}
 }
 
 static void draw_surroundings(struct view *view, struct pen *pen)

@@ -2,12 +2,13 @@
 #include "state.h"
 
 enum {
-	ORNAMENT_LEAST = 5, /* with the blank before it */
-	/* Long addresses get this much before the gauges get any, and the rest after. */
-	ADDRESS_FIRST_SHARE = 11,
-	ADDRESS_FIRST_PRIORITY = 4,
-	/* Local addresses are much alike, so the peer's is made whole first, if it is IPv4. */
-	PEER_SHARE = sizeof("255.255.255.255:65535") - 1,
+	/* Each with the blank before it */
+	GAUGE_USUAL = 5,
+	GAUGE_LEAST = 2,
+	/* An address gets this much before any column but the queues, and the rest later. */
+	ADDRESS_SHARE = sizeof("255.255.255.255:65535") - 1,
+	ADDRESS_PRIORITY = 2,
+	SQUEEZE = 2, /* by which a text may fall short of its least width, rather than go */
 	WIDE_GAPS_PRIORITY = 14,
 	PAIRED_PRIORITY = 4, /* from here on, columns of one priority come together or not at all */
 };
@@ -39,6 +40,8 @@ static int admission(const struct budget *budget, int i)
 
 	if (slot->column.least)
 		least = MIN(least, slot->column.least);
+	if (slot->column.squeezable)
+		least = MIN(least, MAX(budget->left - budget->gap, slot->column.least - SQUEEZE));
 	return budget->priority == keep ? least + budget->gap : 0;
 }
 
@@ -68,15 +71,11 @@ static int divisible_wish(const struct budget *budget, int i)
 
 	if (slot->column.textless)
 		return budget->priority == slot->column.expand ? slot->column.ornament_room : 0;
-	if (budget->priority == slot->column.grow)
-		return text;
-	if (slot->column.fit == FIT_ADDRESS && budget->priority == ADDRESS_FIRST_PRIORITY)
-		return MIN(text, ADDRESS_FIRST_SHARE);
-	return 0;
+	return budget->priority == slot->column.grow ? text : 0;
 }
 
 /* The width that is of use only in full: a longer wording, or gauges that match. */
-static int whole_wish(const struct budget *budget, int i)
+static int whole_wish(const struct budget *budget, int i, int gauge)
 {
 	const struct slot *slot = &budget->slots[i];
 	const struct column *column = &slot->column;
@@ -88,20 +87,18 @@ static int whole_wish(const struct budget *budget, int i)
 	if (!column->ornament)
 		return expands ? text : 0;
 	if (budget->priority == column->grow)
-		return text + ORNAMENT_LEAST;
+		return text + gauge;
 	return expands && slot->width > text ? text + column->ornament_room : 0;
 }
 
-static void favour_peer(struct budget *budget)
+static void widen_address(struct budget *budget, enum field_id field)
 {
 	for (int i = 0; i < budget->count; i++) {
 		struct slot *slot = &budget->slots[i];
-		int wish = MIN(divisible_wish(budget, i), PEER_SHARE);
+		int wish = MIN(room_for(budget, i, slot->shortest), ADDRESS_SHARE);
+		int grant = MIN(wish - slot->width, budget->left);
 
-		if (slot->column.field == F_dst && slot->column.grow == budget->priority &&
-		    slot->width && slot->width < wish) {
-			int grant = MIN(wish - slot->width, budget->left);
-
+		if (slot->column.field == field && slot->width && grant > 0) {
 			slot->width += grant;
 			budget->left -= grant;
 		}
@@ -123,7 +120,7 @@ static void share_evenly(struct budget *budget)
 	}
 }
 
-static void grant_all_or_none(struct budget *budget)
+static bool grant_all_or_none(struct budget *budget, int gauge)
 {
 	struct slot *slots = budget->slots;
 	bool widens_gaps = budget->priority == WIDE_GAPS_PRIORITY;
@@ -131,14 +128,15 @@ static void grant_all_or_none(struct budget *budget)
 
 	for (int i = 0; i < budget->count; i++)
 		if (slots[i].width)
-			cost += MAX(whole_wish(budget, i) - slots[i].width, 0) + widens_gaps;
+			cost += MAX(whole_wish(budget, i, gauge) - slots[i].width, 0) + widens_gaps;
 	if (cost > budget->left)
-		return;
+		return false;
 	budget->left -= cost;
 	budget->gap += widens_gaps;
 	for (int i = 0; i < budget->count; i++)
 		if (slots[i].width)
-			slots[i].width = MAX(slots[i].width, whole_wish(budget, i));
+			slots[i].width = MAX(slots[i].width, whole_wish(budget, i, gauge));
+	return true;
 }
 
 void layout_columns(struct sheet *sheet, int x, int width)
@@ -155,9 +153,14 @@ void layout_columns(struct sheet *sheet, int x, int width)
 		budget.slots[i].width = 0;
 	for (; budget.priority <= LAST_PRIORITY; budget.priority++) {
 		admit(&budget);
-		favour_peer(&budget);
+		/* Local addresses are much alike, so the peer's is made whole first. */
+		if (budget.priority == ADDRESS_PRIORITY) {
+			widen_address(&budget, F_dst);
+			widen_address(&budget, F_src);
+		}
 		share_evenly(&budget);
-		grant_all_or_none(&budget);
+		if (!grant_all_or_none(&budget, GAUGE_USUAL))
+			grant_all_or_none(&budget, GAUGE_LEAST);
 	}
 	sheet->has_room_for_services = true;
 	for (int i = 0; i < budget.count; i++) {

@@ -186,7 +186,7 @@ static void draw_remark(struct pen *pen, const struct path *path, const struct s
 	const char *marks[2][2] = { { "← sets pace", "▲ sets pace" },
 				    { "← bottleneck", "▲ bottleneck" } };
 
-	if (stop->bottleneck)
+	if (stop->bottleneck && !(problem && problem->recovering))
 		pen_fit(pen, problem ? problem_style(problem) : INK_ACCENT,
 			str_of(marks[problem != NULL][below]), width,
 			below ? FIT_CENTRE : FIT_LEFT);

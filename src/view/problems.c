@@ -72,7 +72,7 @@ static unsigned age_text(struct buf *out, struct view *view, const struct column
 static unsigned why_text(struct buf *out, struct view *view, const struct column *column,
 			 const struct line *line, int width)
 {
-	if (width < 28)
+	if (width < 28 || line->problem->recovering)
 		return put_problem(out, line, width);
 	buf_puts(out, line->problem->finding.phrase);
 	return problem_style(line->problem);

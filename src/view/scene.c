@@ -1,7 +1,6 @@
 #include "view/scene.h"
 
-#include <stdio.h>
-
+#include "meters.h"
 #include "model/tcp_info.h"
 
 static const char *keep(struct scene *scene, const char *text)
@@ -45,6 +44,7 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 			.certain = finding->certain,
 			.since_is_bound = finding->since_is_bound,
 			.since = finding->since,
+			.until = finding->until,
 			.count = finding->count,
 			.process = keep(scene, finding->process),
 			.subject = keep(scene, finding->subject),
@@ -57,30 +57,9 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 		.members = members,
 		.member_count = finding->member_count,
 		.lead = lead_of(finding),
+		.recovering = verdict_severity(finding->verdict) == SEVERITY_STUCK &&
+			      finding->until < scene->time,
 	};
-}
-
-/* Sets the latest point of a meter. One that has never moved does not exist. */
-static void set_meter(struct scene *scene, const char *label, enum type type,
-		      const struct counter_rate *counter, double rate)
-{
-	struct meter *meter = scene->meters;
-	const struct meter *end = scene->meters + scene->meter_count;
-
-	while (meter < end && strncmp(meter->label, label, sizeof(meter->label) - 1) != 0)
-		meter++;
-	if (meter == scene->meters + METERS_MAX || (meter == end && rate <= 0))
-		return;
-	if (meter == end) {
-		*meter = (struct meter){ .type = type,
-					 .trouble = counter && counter->trouble,
-					 .of_netns = counter };
-		snprintf(meter->label, sizeof(meter->label), "%s", label);
-		scene->meter_count++;
-	} else {
-		meter->trend.count--;
-	}
-	trend_add(&meter->trend, rate);
 }
 
 bool entry_has_moved(const struct tracked *entry)
@@ -91,7 +70,7 @@ bool entry_has_moved(const struct tracked *entry)
 
 	if (sock->recv_q || (sock->send_q && sock->state != STATE_LISTEN))
 		return true;
-	if (!(before->has & VITALS_BYTES))
+	if (entry->still || !(before->has & VITALS_BYTES))
 		return false;
 	if (info.len < TCP_STATS_END(bytes_received))
 		return sock_has_part(sock, PART_MPTCP_INFO);
@@ -99,86 +78,6 @@ bool entry_has_moved(const struct tracked *entry)
 		       before->bytes_acked ||
 	       load_u64(info.ptr + offsetof(struct tcp_stats, bytes_received)) !=
 		       before->bytes_received;
-}
-
-static void follow_traffic(struct scene *scene)
-{
-	double received = 0;
-	double sent = 0;
-
-	series_advance(&scene->series, scene->tracker);
-	TRACKER_FOR_EACH(entry, scene->tracker) {
-		if (entry->sighting != SIGHTING_SEEN || !entry_has_moved(entry))
-			continue;
-		series_note_movement(&scene->series, entry);
-		/* MPTCP's bytes are already counted on its subflows. */
-		if (entry->selected && entry->row.sock.table == TABLE_TCP) {
-			received += (double)field_get(F_rx_rate, &entry->row).u;
-			sent += (double)field_get(F_tx_rate, &entry->row).u;
-		}
-	}
-	set_meter(scene, "in", TYPE_BYTE_RATE, NULL, received);
-	set_meter(scene, "out", TYPE_BYTE_RATE, NULL, sent);
-}
-
-static uint64_t hash_end(const struct sock *sock, enum end end)
-{
-	struct str address = address_unmapped(sock_address(sock, end));
-
-	return hash_bytes(end == END_LOCAL ? sock->sport : sock->dport, address.ptr, address.len);
-}
-
-static bool was_short_lived(const struct tracker *tracker, const struct tracked *entry)
-{
-	return entry->short_lived && entry->first_sample == tracker->sample &&
-	       entry->row.sock.table == TABLE_TCP;
-}
-
-/* A connection within this host closes twice, and counts once. */
-static uint32_t count_short_lived(const struct tracker *tracker)
-{
-	struct map connections = { 0 };
-	struct map peer_ports = { 0 };
-	uint32_t count = 0;
-
-	if (!tracker->short_lived)
-		return 0;
-	TRACKER_FOR_EACH(entry, tracker) {
-		const struct sock *sock = &entry->row.sock;
-
-		if (!was_short_lived(tracker, entry) || !sock->dport)
-			continue;
-		map_add(&peer_ports, sock->dport, 0);
-		count += map_add(&connections, hash_end(sock, END_LOCAL) + hash_end(sock, END_PEER),
-				 0) == MAP_NONE;
-	}
-	/* An end that aborts forgets its peer's port, so its own must do to find the other. */
-	TRACKER_FOR_EACH(entry, tracker) {
-		if (was_short_lived(tracker, entry) && !entry->row.sock.dport)
-			count += map_get(&peer_ports, entry->row.sock.sport) == MAP_NONE;
-	}
-	map_free(&connections);
-	map_free(&peer_ports);
-	return count;
-}
-
-static void update_meters(struct scene *scene, const struct conclusions *conclusions)
-{
-	const struct tracker *tracker = scene->tracker;
-
-	for (size_t i = 0; i < scene->meter_count; i++)
-		trend_add(&scene->meters[i].trend, 0);
-	follow_traffic(scene);
-	if (tracker->elapsed > 0)
-		set_meter(scene, "short-lived", TYPE_EVENT_RATE, NULL,
-			  (double)count_short_lived(tracker) * USEC_PER_SEC /
-				  (double)tracker->elapsed);
-	for (size_t i = 0; i < conclusions->counter_count; i++) {
-		const struct counter_rate *counter = &conclusions->counters[i];
-
-		if (!counter->netns)
-			set_meter(scene, counter->label, TYPE_EVENT_RATE, counter, counter->rate);
-	}
 }
 
 void scene_update(struct scene *scene, const struct conclusions *conclusions)
@@ -191,7 +90,7 @@ void scene_update(struct scene *scene, const struct conclusions *conclusions)
 	arena_free(&scene->memory);
 	for (size_t i = 0; i < conclusions->finding_count; i++)
 		copy_finding(scene, conclusions->findings[i]);
-	update_meters(scene, conclusions);
+	meters_update(scene, conclusions);
 }
 
 void scene_clear(struct scene *scene)

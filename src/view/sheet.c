@@ -27,25 +27,6 @@ void sheet_add_line(struct view *view, const struct line *line, uint64_t tie, ui
 	ranking_add(&view->ranking, sheet->reversed ? ~tie : tie, key);
 }
 
-/* Entries lie in memory in another order than on the list, so each would be a cache miss. */
-static void prefetch(const struct tracker *tracker, size_t position, bool with_message)
-{
-	enum {
-		AHEAD = 8
-	};
-
-	if (position + 2 * AHEAD >= tracker->list.len)
-		return;
-
-	const struct tracked *far = tracker->list.items[position + 2 * AHEAD];
-	const struct sock *near = &tracker->list.items[position + AHEAD]->row.sock;
-
-	for (size_t offset = 0; offset < sizeof(*far); offset += 64)
-		__builtin_prefetch((const char *)far + offset);
-	for (size_t offset = 0; with_message && offset < 384; offset += 64)
-		__builtin_prefetch((const char *)near->msg + offset);
-}
-
 static void gather_lines(struct view *view)
 {
 	const struct page *page = pages[view->page];
@@ -62,7 +43,7 @@ static void gather_lines(struct view *view)
 		const struct tracked *entry = tracker->list.items[i];
 		bool open = entry->sighting != SIGHTING_CLOSED;
 
-		prefetch(tracker, i, reads_messages);
+		tracker_prefetch(tracker, i, reads_messages);
 		if (!view_shows(view, entry)) {
 			view->hidden += entry->selected && open;
 			continue;
@@ -87,11 +68,29 @@ static void place_selection(struct view *view, size_t position)
 		sheet->selected = ranking_key_at(&view->ranking, sheet->position);
 }
 
+/* Where the selection belongs while the user has not placed it. */
+static size_t position_by_default(struct view *view)
+{
+	struct sheet *sheet = sheet_of(view);
+	struct line first;
+
+	if (sheet_line_at(view, 0, &first) && first.problem && !sheet->sort.len) {
+		sheet->watching = true;
+		return 0;
+	}
+
+	size_t watched = sheet->watching ? ranking_position(&view->ranking, sheet->selected) : 0;
+
+	sheet->watching &= !sheet->sort.len && watched < (size_t)view->marks.lines;
+	return sheet->watching ? watched : 0;
+}
+
 /* The selected line keeps its height on a scrolled screen, whatever comes and goes above it. */
 static void follow_selection(struct view *view)
 {
 	struct sheet *sheet = sheet_of(view);
-	size_t position = sheet->anchored ? ranking_position(&view->ranking, sheet->selected) : 0;
+	size_t position = sheet->anchored ? ranking_position(&view->ranking, sheet->selected)
+					  : position_by_default(view);
 	size_t height = sheet->position - MIN(sheet->top, sheet->position);
 
 	place_selection(view, position == SIZE_MAX ? sheet->position : position);

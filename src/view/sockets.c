@@ -1,5 +1,4 @@
 /* The sockets page. */
-#include "base/scale.h"
 #include "field/endpoint.h"
 #include "state.h"
 
@@ -55,7 +54,7 @@ unsigned endpoint_text(struct buf *out, struct view *view, const struct column *
 	/* Numbers are better than cut addresses, and one port must not be spelled in two ways. */
 	if (view->names != NAME_SERVICES || view->names_asked_for || width == INT_MAX ||
 	    (width && sheet_of(view)->has_room_for_services))
-		endpoint_put(out, &line->entry->row, end_of(column), view->names);
+		endpoint_put(out, &line->entry->row, end_of(column), view->names | NAME_UNMAPPED);
 	else
 		put_endpoint(out, view, line->entry, end_of(column));
 	return end_of(column) == END_PEER && !line->entry->row.sock.dport ? INK_DIM : INK_PLAIN;
@@ -76,25 +75,45 @@ static struct value queue_value(struct view *view, const struct column *column,
 	return field_get(column->field, &line->entry->row);
 }
 
+static const struct slot *slot_of_field(struct view *view, enum field_id field)
+{
+	const struct sheet *sheet = sheet_of(view);
+
+	for (size_t i = 0; i < sheet->slots.len; i++)
+		if (sheet->slots.items[i].column.field == field)
+			return &sheet->slots.items[i];
+	return NULL;
+}
+
 /*
  * A listener reads "3 of 128". The limit takes the place of the gauge, and may run over into a
  * Send-Q that comes next. Returns the room that this gives, or 0 if the limit must go in Send-Q.
  */
 static int room_for_backlog(struct view *view, uint64_t backlog)
 {
-	const struct sheet *sheet = sheet_of(view);
-	const struct slot *end = sheet->slots.items + sheet->slots.len;
-	const struct slot *slot = sheet->slots.items;
+	const struct slot *slot = slot_of_field(view, F_recv_q);
+	int room = slot ? slot->ornament_width : 0;
 	char digits[FMT_MAX];
 
-	while (slot < end && slot->column.field != F_recv_q)
-		slot++;
-
-	int room = slot < end ? slot->ornament_width : 0;
-
-	if (room && slot + 1 < end && slot[1].column.field == F_send_q)
+	if (room && slot + 1 == slot_of_field(view, F_send_q))
 		room += slot[1].width;
 	return room >= 3 + (fmt_u64(digits, backlog) - digits) ? room : 0;
+}
+
+static struct gauge gauge_of_queue(const struct column *column, const struct line *line)
+{
+	return column->field == F_recv_q ? gauge_of_recv(line->entry) : gauge_of_send(line->entry);
+}
+
+/* Where no gauge is drawn, the number itself shows that its queue is full. */
+static unsigned queue_style(struct view *view, const struct column *column, const struct line *line)
+{
+	const struct slot *slot = slot_of_field(view, column->field);
+	struct gauge gauge = gauge_of_queue(column, line);
+
+	if (gauge.full && (listens(line) || !slot->ornament_width))
+		return gauge_full_style(gauge_ink(line, gauge, column->field == F_recv_q));
+	return STYLE_BOLD;
 }
 
 static unsigned queue_text(struct buf *out, struct view *view, const struct column *column,
@@ -114,14 +133,14 @@ static unsigned queue_text(struct buf *out, struct view *view, const struct colu
 	/* 97.2Ki: every column counts on a screen of 80. */
 	if (out->len > 2 && !memcmp(out->data + out->len - 2, "iB", 2))
 		out->len--;
-	return value.u ? STYLE_BOLD : INK_DIM;
+	return value.u ? queue_style(view, column, line) : INK_DIM;
 }
 
 static void queue_ornament(struct pen *pen, struct view *view, const struct column *column,
 			   const struct line *line)
 {
 	bool receives = column->field == F_recv_q;
-	struct gauge gauge = receives ? gauge_of_recv(line->entry) : gauge_of_send(line->entry);
+	struct gauge gauge = gauge_of_queue(column, line);
 	struct value backlog = field_get(F_backlog, &line->entry->row);
 
 	if (!listens(line)) {
@@ -180,36 +199,24 @@ static struct value severity_value(struct view *view, const struct column *colum
 			    (VERDICT_COUNT - line->entry->row.verdict));
 }
 
-static bool shows_state(struct view *view)
+static bool shows(struct view *view, enum field_id field)
 {
-	const struct sheet *sheet = sheet_of(view);
+	const struct slot *slot = slot_of_field(view, field);
 
-	for (size_t i = 0; i < sheet->slots.len; i++)
-		if (sheet->slots.items[i].column.field == F_state && sheet->slots.items[i].width)
-			return true;
-	return false;
+	return slot && slot->width;
 }
 
-void put_final_totals(struct buf *out, const struct tracked *entry, int width)
+/* "↑99.7Mbps" says more of an established connection than its state does. */
+static bool put_main_rate(struct buf *out, const struct tracked *entry)
 {
-	struct vitals totals;
-	size_t start = out->len;
+	struct value in = field_get(F_rx_rate, &entry->row);
+	struct value sent = field_get(F_tx_rate, &entry->row);
 
-	vitals_read(&totals, &entry->row.sock);
-	if (!(totals.has & VITALS_BYTES))
-		totals = entry->past.vitals;
-	if (totals.bytes_acked || totals.bytes_received) {
-		buf_puts(out, width >= 30 ? "closed: ↓" : "↓");
-		scale_put_bytes(out, (double)totals.bytes_received);
-		buf_puts(out, " ↑");
-		/* bytes_acked also counts SYN and FIN. */
-		scale_put_bytes(out,
-				(double)(totals.bytes_sent && totals.bytes_sent < totals.bytes_acked
-						 ? totals.bytes_sent
-						 : totals.bytes_acked));
-	}
-	if (out->len == start)
-		buf_puts(out, "closed");
+	if (entry->row.sock.state != STATE_ESTABLISHED || (!in.u && !sent.u))
+		return false;
+	buf_puts(out, in.u > sent.u ? "↓" : "↑");
+	value_put_text(out, TYPE_BYTE_RATE, in.u > sent.u ? in : sent, false);
+	return true;
 }
 
 static unsigned verdict_text(struct buf *out, struct view *view, const struct column *column,
@@ -227,7 +234,9 @@ static unsigned verdict_text(struct buf *out, struct view *view, const struct co
 		buf_puts(out, "zero window");
 		return INK_SLOW;
 	}
-	if (!shows_state(view))
+	if (!shows(view, F_rx_rate) && !shows(view, F_tx_rate) && put_main_rate(out, entry))
+		return INK_PLAIN;
+	if (!shows(view, F_state))
 		state_text(out, view, column, line, width);
 	else if (entry->row.verdict == VERDICT_OK)
 		buf_puts(out, "ok");
@@ -237,7 +246,8 @@ static unsigned verdict_text(struct buf *out, struct view *view, const struct co
 /* clang-format off */
 static const struct column columns[] = {
 	{ "PROCESS", "Name of the process that holds the socket", F_process, process_value,
-	  process_text, .type = TYPE_TEXT, .least = 7, .most = 24, .keep = 3, .grow = 7 },
+	  process_text, .type = TYPE_TEXT, .least = 7, .most = 24, .keep = 4, .grow = 7,
+	  .squeezable = true },
 	{ "PID", "Its process id", F_pid, .fit = FIT_RIGHT, .keep = 15 },
 	{ "NETID", "Kind of socket", F_proto, .keep = 13 },
 	{ "STATE", "State of the socket", F_state, NULL, state_text, .keep = 10 },

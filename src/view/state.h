@@ -32,9 +32,10 @@ enum total {
 /* The sockets of one listener, process or peer. */
 struct group {
 	uint64_t key;
-	uint64_t first;	  /* the key of the listener, or of any member */
-	uint64_t worst;	  /* the key of the member with the worst verdict */
-	uint8_t severity; /* of that member */
+	uint64_t first;	   /* the key of the listener, or of any member */
+	uint64_t worst;	   /* the key of the member with the worst verdict */
+	uint8_t severity;  /* of that member */
+	uint32_t troubled; /* members of that severity */
 	double totals[TOTAL_COUNT];
 };
 
@@ -71,7 +72,8 @@ struct column {
 	uint8_t ornament_room; /* what the ornament would like */
 	/* Priorities, of which the lower come first: for its least width, and for all its text. */
 	uint8_t keep, grow;
-	uint8_t expand; /* for a longer wording or the whole ornament; 0 if it has neither */
+	uint8_t expand;	 /* for a longer wording or the whole ornament; 0 if it has neither */
+	bool squeezable; /* a little less than `least` is better than nothing */
 	bool unsortable;
 	bool textless; /* it is all ornament */
 	bool exact;    /* -n applies to it, whatever its type */
@@ -88,7 +90,7 @@ enum {
 	.value = endpoint_value, .text = endpoint_text, .type = TYPE_TEXT, .fit = FIT_ADDRESS, \
 	.least = 8, .most = 52, .keep = 1, .grow = 6, .expand = 13
 #define VERDICT_COLUMN                                                                   \
-	.type = TYPE_NUMBER, .least = 12, .usual = 12, .most = 44, .keep = 2, .grow = 8, \
+	.type = TYPE_NUMBER, .least = 12, .usual = 12, .most = 44, .keep = 3, .grow = 8, \
 	.expand = 18
 #define RATE_COLUMN .fit = FIT_RIGHT, .usual = RATE_WIDTH
 
@@ -114,6 +116,7 @@ struct sheet {
 	bool has_room_for_services; /* in every column of addresses */
 	bool reversed;		    /* of the page's own order */
 	bool anchored; /* the user has chosen a line; until then the first is selected */
+	bool watching; /* or else the last that was first for its trouble, to see it recover */
 };
 
 struct page {
@@ -269,6 +272,10 @@ unsigned column_put(struct buf *out, struct view *view, const struct column *col
 bool column_equal(const struct column *a, const struct column *b);
 /* Fills in a socket's line. False if entry is NULL. */
 bool line_of_entry(const struct view *view, const struct tracked *entry, struct line *line);
+/* A sum or a plotted point as a value. A recording can hold rates too large to be whole. */
+struct value value_of_amount(enum type type, double amount);
+
+/* wording.c */
 /* An unaccepted connection belongs to its listener's process. */
 struct holders holders_of(const struct tracked *entry);
 void put_process(struct buf *out, const struct tracked *entry, bool with_pid);
@@ -276,8 +283,8 @@ void put_endpoint(struct buf *out, const struct view *view, const struct tracked
 		  enum end end);
 /* "curl 127.0.0.1:47520 → 127.0.0.1:8080". Ports are numbers, as in the words of a finding. */
 void put_socket(struct buf *out, const struct view *view, const struct tracked *entry);
-/* A sum or a plotted point as a value. A recording can hold rates too large to be whole. */
-struct value value_of_amount(enum type type, double amount);
+/* Of a closed socket, in the longest wording that fits. */
+void put_final_totals(struct buf *out, const struct tracked *entry, int width);
 /* By a format of strftime(). */
 void put_local_time(struct buf *out, int64_t wall, const char *format);
 /* Whole seconds, minutes or hours. */
@@ -290,8 +297,6 @@ unsigned problem_style(const struct problem *problem);
 
 /* sockets.c */
 struct column column_of_field(enum field_id field);
-/* Of a closed socket, in the longest wording that fits. */
-void put_final_totals(struct buf *out, const struct tracked *entry, int width);
 /* For a column of address and port, whose field is F_src or F_dst. */
 struct value endpoint_value(struct view *view, const struct column *column,
 			    const struct line *line);
@@ -315,6 +320,7 @@ struct gauge gauge_of_recv(const struct tracked *entry);
 struct gauge gauge_of_send(const struct tracked *entry);
 bool window_is_zero(const struct tracked *entry);
 enum ink gauge_ink(const struct line *line, struct gauge gauge, bool receives);
+unsigned gauge_full_style(enum ink ink);
 void gauge_draw(struct pen *pen, enum ink ink, struct gauge gauge, int width);
 double trend_peak(const struct trend *trend, int width);
 /* Bars across the pen's box and `height` lines down, with the latest on the right. */
@@ -329,16 +335,19 @@ void path_draw(struct view *view, struct pen *pen, const struct line *line);
 /* detail.c */
 void detail_draw(struct view *view, struct pen pen);
 /* The height that the preview under a table takes, given the room for both. */
-int preview_height(const struct pen *body, size_t table_lines);
+int preview_height(const struct pen *body, size_t table_lines, const struct line *line);
 void preview_draw(struct view *view, struct pen pen, const struct line *line);
+
+/* plots.c: in at most so many rows, each of which takes `height` lines and a blank one */
+void plots_draw(struct view *view, struct pen *pen, const struct tracked *entry, int rows,
+		int height);
 
 /* field_sheet.c */
 void field_sheet_draw(struct view *view, struct pen *pen, const struct tracked *entry);
 
 /* events.c */
+int events_strip_height(const struct view *view, int room);
 void events_strip_draw(struct view *view, struct pen pen);
-/* The number of notes up to the time shown. */
-uint64_t events_so_far(const struct view *view);
 
 /* header.c */
 void header_draw(struct view *view, struct pen *pen);
@@ -358,6 +367,8 @@ void chooser_draw(struct view *view, struct pen pen);
 
 /* help.c */
 void help_draw(struct view *view, struct pen pen);
+
+/* hints.c */
 void hints_draw(struct view *view, struct pen pen);
 
 /* editor.c */

@@ -139,7 +139,9 @@ static void draw_emptiness(struct view *view, struct pen pen)
 	if (!scene_of(view)->time)
 		text = "Waiting for the first sample…";
 	else if (view->hidden && !view->shown)
-		text = "Nothing matches the filter. Press / to change it.";
+		text = view->dialog == DIALOG_FILTER
+			       ? "Nothing matches so far."
+			       : "Nothing matches the filter. Press / to change it.";
 	pen = pen_box(&pen, MARK_WIDTH, MIN(1, pen_height(&pen) - 1), pen_room(&pen), 3);
 	pen_wrap(&pen, INK_DIM, str_of(text), 3);
 }

@@ -1,14 +1,9 @@
+/* Making a view, and what its caller can set and ask. */
 #include "base/escape.h"
 #include "field/endpoint.h"
 #include "query/field_list.h"
 #include "query/order.h"
 #include "state.h"
-
-enum {
-	SMALLEST_WIDTH = 20,
-	SMALLEST_HEIGHT = 5,
-	MESSAGE_TIME = 6 * USEC_PER_SEC,
-};
 
 static void add_slot(struct sheet *sheet, struct column column)
 {
@@ -144,91 +139,4 @@ uint32_t view_needs(const struct view *view)
 bool view_shows_hosts(const struct view *view)
 {
 	return view->names & NAME_HOSTS;
-}
-
-/* Cuts lines off the bottom of a box. */
-static struct pen take_bottom(struct pen *pen, int lines)
-{
-	struct pen taken = pen_box(pen, 0, pen_height(pen) - lines, pen_room(pen), lines);
-
-	pen->bottom -= lines;
-	return taken;
-}
-
-static void draw_page(struct view *view, struct pen body)
-{
-	bool has_panes = !view->panes_hidden && view->page != PAGE_EVENTS;
-	int height = pen_height(&body);
-	int events = (int)MIN(events_so_far(view), height >= 30 ? 4U : height >= 18 ? 2U : 0U);
-	int preview = 0;
-	struct line line;
-
-	if (has_panes && events)
-		events_strip_draw(view, take_bottom(&body, 1 + events));
-	if (has_panes && view->page <= PAGE_LISTENERS)
-		preview = preview_height(&body, view->ranking.ranks.len);
-	if (preview && sheet_selected_line(view, &line)) {
-		/* A listener's trouble may be that of one of its connections. */
-		if (line.group && line.problem)
-			line_of_entry(view, entry_of(view, line.group->worst), &line);
-		preview_draw(view, take_bottom(&body, preview), &line);
-	}
-	table_draw(view, body);
-}
-
-/* On two lines if need be, since an error ends with its cause. */
-static void draw_message(struct view *view, struct pen *body, bool over_footer)
-{
-	struct str text = buf_str(&view->message);
-	int lines = (int)text_width(text) > pen_room(body) && pen_height(body) > 4 ? 2 : 1;
-
-	body->bottom += over_footer;
-
-	struct pen pen = take_bottom(body, lines);
-
-	pen_wrap(&pen, view->message_ink | STYLE_BOLD, text, lines);
-}
-
-static void draw_footer(struct view *view, struct pen *body)
-{
-	struct pen footer = take_bottom(body, 1);
-	bool prompting = dialog_draw_footer(view, &footer);
-
-	if (!view->message_shown_at)
-		view->message_shown_at = view->status->now;
-	if (!prompting && view->message_ink != INK_STUCK &&
-	    view->status->now - view->message_shown_at > MESSAGE_TIME)
-		view->message.len = 0;
-	if (view->message.len)
-		draw_message(view, body, !prompting);
-	else if (!prompting)
-		hints_draw(view, footer);
-}
-
-void view_draw(struct view *view, struct grid *grid)
-{
-	struct pen pen = pen_of_grid(grid);
-
-	if (grid->width != view->marks.width)
-		table_remeasure(view);
-	view->marks = (struct landmarks){
-		.width = grid->width, .tabs_y = -1, .heading_y = -1, .timeline_y = -1
-	};
-	if (grid->width < SMALLEST_WIDTH || grid->height < SMALLEST_HEIGHT) {
-		pen_wrap(&pen, INK_PLAIN, str_of("Too small; q quits"), 2);
-		return;
-	}
-	sheet_gather(view);
-	header_draw(view, &pen);
-	draw_footer(view, &pen);
-	if (view->status->feed == FEED_FILE || view->status->paused)
-		timeline_draw(view, take_bottom(&pen, 1));
-	if (view->dialog == DIALOG_HELP)
-		help_draw(view, pen);
-	else if (view->dialog == DIALOG_COLUMNS || view->dialog == DIALOG_SORT)
-		chooser_draw(view, pen);
-	else if (view->detail.open)
-		detail_draw(view, pen);
-	else
-		draw_page(view, pen);
 }

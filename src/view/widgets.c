@@ -52,12 +52,23 @@ enum ink gauge_ink(const struct line *line, struct gauge gauge, bool receives)
 	return receives ? INK_RECV : INK_SEND;
 }
 
+unsigned gauge_full_style(enum ink ink)
+{
+	return ink | STYLE_REVERSE | STYLE_BOLD;
+}
+
 void gauge_draw(struct pen *pen, enum ink ink, struct gauge gauge, int width)
 {
 	if (gauge.share < 0)
 		return;
 	if (gauge.full) {
-		pen_fit(pen, ink | STYLE_REVERSE | STYLE_BOLD, str_of("full"), width, FIT_CENTRE);
+		pen_fit(pen, gauge_full_style(ink), str_of(width < 4 ? "F" : "full"), width,
+			FIT_CENTRE);
+		return;
+	}
+	/* A single cell fills upwards. */
+	if (width == 1 && gauge.share >= 0.01) {
+		pen_repeat(pen, ink, L'▁' + (uint32_t)(MIN(gauge.share, 1) * 7), 1);
 		return;
 	}
 

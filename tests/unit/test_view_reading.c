@@ -37,6 +37,7 @@ static void the_peer_is_made_whole_before_the_local_address(void **state)
 
 	ADD(world, .process = "nginx", .sport = 44300, .dport = 50000, .dst = "2001:db8::7");
 	sample(world, 1);
+	world->width = 56;
 	expect(world, "\n>", " [2001:db8::7]:50000 ");
 	expect(world, "\n>", "…");
 }
@@ -92,6 +93,7 @@ static void a_writer_is_not_blamed_for_its_reader(void **state)
 	press(world, '4');
 	expect(world, "!! sse", "send blocked");
 	expect(world, "!! curl", "not reading");
+	expect_before(world, "!! curl", "!! sse");
 	press(world, '3');
 	expect(world, "!! sse", "send blocked");
 	expect(world, "sse writes", "curl reads");
@@ -106,6 +108,7 @@ static void a_filter_that_hides_trouble_says_so(void **state)
 	sample(world, 3);
 	view_set_filter(world->view, &nothing);
 	expect(world, "0 of 3 sockets", "trouble hidden");
+	expect_none(world, "── events");
 }
 
 static void counters_say_that_they_cover_one_namespace(void **state)
@@ -131,6 +134,146 @@ static void a_long_error_keeps_its_cause(void **state)
 	expect(world, "Disk full", "");
 }
 
+static void the_longest_ipv4_pair_is_whole_on_80_columns(void **state)
+{
+	struct world *world = *state;
+	struct fake *sender = add_stall(world);
+
+	sender->both = sender[1].both = "192.168.100.200";
+	sender->sport = sender[1].dport = 54321;
+	sample(world, 3);
+	open_view(world, (struct view_setup){ 0 });
+	expect(world, "!! curl", " 192.168.100.200:47520 192.168.100.200:54321 ");
+	expect(world, "!! curl", "123Ki");
+	expect(world, "!! curl", "not reading");
+	for (world->width = 62; world->width < 200; world->width++)
+		expect(world, "\n>", "192.168.100.200:54321 ");
+}
+
+static void a_full_queue_shows_however_little_room_its_gauge_has(void **state)
+{
+	struct world *world = *state;
+	struct fake *sender = add_stall(world);
+
+	sender->both = sender[1].both = "172.31.20.15";
+	sample(world, 3);
+	open_view(world, (struct view_setup){ 0 });
+	expect(world, "!! curl", "123Ki F");
+	world->width = 40;
+
+	const char *line = selected(world);
+	int x = (int)text_width((struct str){ line, (size_t)(strstr(line, "97.7Ki") - line) });
+
+	assert_true(grid_at(&world->grid, x, 4)->style & STYLE_REVERSE);
+}
+
+static void the_smallest_screen_says_what_is_wrong(void **state)
+{
+	struct world *world = *state;
+
+	add_clients(world, 20);
+	add_stall(world);
+	sample(world, 3);
+	world->width = 40;
+	world->height = 10;
+	expect(world, "STUCK", "curl is not reading");
+}
+
+static void a_stall_that_is_over_reads_as_recovering_and_stays_selected(void **state)
+{
+	struct world *world = *state;
+	struct fake *sender = add_stall(world);
+
+	sample(world, 3);
+	expect(world, "\n>", "zero window");
+	sender->blocked = false;
+	sender->send_q = sender[1].recv_q = 0;
+	sender->per_second = 1000000;
+	sample(world, 1);
+	expect(world, "!! curl", "recovering");
+	expect(world, "WAS STUCK", "Recovering");
+	expect_none(world, "bottleneck");
+	sample(world, 10);
+	expect(world, "3 sockets", "no trouble");
+	expect(world, "\n>", ":47520");
+}
+
+static void without_rate_columns_a_busy_row_shows_its_rate(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .sport = 1, .dport = 2, .per_second = 1000000);
+	sample(world, 3);
+	expect(world, "\n>", "↑8Mbps");
+	world->width = 160;
+	expect_none(world, "↑8Mbps");
+}
+
+static void the_header_keeps_the_commonest_states(void **state)
+{
+	struct world *world = *state;
+
+	for (uint16_t i = 0; i < 60; i++)
+		ADD(world, .sport = 80, .dport = (uint16_t)(1000 + i),
+		    .state = i < 6 ? STATE_ESTABLISHED + i : STATE_LAST_ACK);
+	sample(world, 2);
+	expect(world, "60 sockets", "54 last-ack, …");
+}
+
+static void one_stalled_client_is_not_the_whole_listener(void **state)
+{
+	struct world *world = *state;
+
+	add_stall(world);
+	for (uint16_t i = 0; i < 6; i++)
+		ADD(world, .process = "sse", .sport = 8080, .dport = (uint16_t)(1000 + i));
+	sample(world, 3);
+	press(world, '3');
+	expect(world, "!! sse", "1 of 7 stuck");
+	world->width = 200;
+	expect(world, "!! sse", "1 of 7: curl is not reading");
+}
+
+static void a_connection_whose_ends_close_in_two_samples_counts_once(void **state)
+{
+	struct world *world = *state;
+
+	sample(world, 2);
+	ADD(world, .sport = 80, .dport = 1001, .heard = true);
+	ADD(world, .sport = 1002, .heard = true); /* aborted */
+	ADD(world, .sport = 80, .dport = 1003, .heard = true);
+	sample(world, 1);
+	expect(world, "short-lived", "short-lived 3/s");
+	ADD(world, .sport = 1001, .dport = 80, .heard = true);
+	ADD(world, .sport = 80, .dport = 1002, .heard = true);
+	ADD(world, .sport = 1003, .heard = true);
+	ADD(world, .sport = 1004, .dport = 80, .heard = true);
+	sample(world, 1);
+	expect(world, "short-lived", "short-lived 1/s");
+}
+
+static void a_connection_with_an_end_still_open_is_not_short_lived(void **state)
+{
+	struct world *world = *state;
+
+	sample(world, 2);
+	ADD(world, .sport = 1001, .dport = 80, .heard = true);
+	ADD(world, .sport = 80, .dport = 1001, .state = STATE_CLOSE_WAIT);
+	sample(world, 1);
+	expect_none(world, "short-lived");
+}
+
+static void an_ipv4_peer_of_an_ipv6_socket_reads_as_ipv4(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .sport = 80, .dport = 50000, .dst = "::ffff:10.1.2.3");
+	sample(world, 1);
+	expect(world, "\n>", " 10.1.2.3:50000 ");
+	press(world, '5');
+	expect(world, "\n>", " 10.1.2.3 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,6 +285,16 @@ int main(void)
 		TEST(a_filter_that_hides_trouble_says_so),
 		TEST(counters_say_that_they_cover_one_namespace),
 		TEST(a_long_error_keeps_its_cause),
+		TEST(an_ipv4_peer_of_an_ipv6_socket_reads_as_ipv4),
+		TEST(the_longest_ipv4_pair_is_whole_on_80_columns),
+		TEST(a_full_queue_shows_however_little_room_its_gauge_has),
+		TEST(the_smallest_screen_says_what_is_wrong),
+		TEST(a_stall_that_is_over_reads_as_recovering_and_stays_selected),
+		TEST(without_rate_columns_a_busy_row_shows_its_rate),
+		TEST(the_header_keeps_the_commonest_states),
+		TEST(one_stalled_client_is_not_the_whole_listener),
+		TEST(a_connection_whose_ends_close_in_two_samples_counts_once),
+		TEST(a_connection_with_an_end_still_open_is_not_short_lived),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");

@@ -15,12 +15,14 @@ struct fake {
 	uint32_t cookie; /* also its inode and pid */
 	const char *process;
 	uint16_t sport, dport;
-	const char *dst; /* an IPv6 address; else both ends are 127.0.0.1 */
+	const char *dst; /* an IPv6 address; else both ends are 127.0.0.1, or `both` */
 	enum state state;
 	uint32_t recv_q, send_q;
 	uint64_t per_second; /* bytes acknowledged */
 	uint32_t rtt;
 	bool blocked; /* by a zero window */
+	const char *both;
+	bool heard; /* it is a close event, and comes once */
 };
 
 enum {
@@ -111,10 +113,15 @@ static inline void track(struct world *world, const struct fake *fake)
 		.last_data_sent = 8000,
 		.last_data_recv = 8000,
 	};
-	struct batch batch = { .table = TABLE_TCP };
+	struct batch batch = { .table = TABLE_TCP,
+			       .origin = fake->heard ? ORIGIN_CLOSED : ORIGIN_DUMP };
 	struct error err;
 	struct sock sock;
 
+	if (fake->both) {
+		inet_pton(AF_INET, fake->both, message.head.id.idiag_src);
+		inet_pton(AF_INET, fake->both, message.head.id.idiag_dst);
+	}
 	if (fake->dst) {
 		inet_pton(AF_INET6, "2001:db8::1", message.head.id.idiag_src);
 		inet_pton(AF_INET6, fake->dst, message.head.id.idiag_dst);
@@ -137,9 +144,12 @@ static inline void end_sample(struct world *world)
 {
 	struct tracker *tracker = &world->tracker;
 
-	for (size_t i = 0; i < world->count; i++)
+	for (size_t i = 0; i < world->count; i++) {
 		if (world->fakes[i].state)
 			track(world, &world->fakes[i]);
+		if (world->fakes[i].heard)
+			world->fakes[i].state = STATE_UNKNOWN;
+	}
 	TRACKER_FOR_EACH(entry, tracker) {
 		tracker_settle(tracker, entry, true);
 	}
