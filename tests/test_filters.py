@@ -265,3 +265,8 @@ def test_a_terminal_selects_what_a_pipe_does(sockq, sockets, words, count):
 ])
 def test_a_mistyped_word_gets_the_nearest(sockq, words, meant):
     assert f'did you mean "{meant}"?' in sockq(*shlex.split(words), status=1).stderr
+
+
+@pytest.mark.parametrize("moment", ["5min", "1h", "0x10", "14:02"])
+def test_a_duration_is_not_a_time(sockq, moment):
+    assert "is not a time" in sockq("-t", f"time > {moment}", status=1).stderr

@@ -61,9 +61,9 @@ static int parse_time(const char *text, uint64_t *time, struct error *err)
 {
 	struct tm moment = { 0 }, zone = { 0 };
 	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:", &moment);
-	size_t len = rest ? strspn(rest, "0123456789.") : strlen(text);
+	size_t len = strspn(rest ? rest : text, "0123456789.");
 	AUTO_FREE char *seconds = mem_dup(rest ? rest : text, len);
-	const char *end = rest ? strptime(rest + len, "%z", &zone) : "";
+	const char *end = rest ? strptime(rest + len, "%z", &zone) : text + len;
 	long double usec;
 
 	if (!end || *end || quantity_parse(seconds, QUANTITY_SECONDS, &usec, err) < 0 ||
