@@ -1,6 +1,10 @@
 """The command line itself."""
 
+import re
+
 import pytest
+
+from support import PROJECT
 
 
 @pytest.mark.parametrize("short, full", [
@@ -52,3 +56,16 @@ def test_help_fits_the_screen(sockq):
 
 def test_a_tie_between_suggestions_goes_to_the_common_field(sockq):
     assert 'did you mean "rtt"' in sockq("-C", "rt", status=None).stderr
+
+
+def test_every_format_is_documented(sockq):
+    formats = sockq("--complete", "formats").lines
+    (help_line,) = [line for line in sockq("--help").lines if "--format FORMAT" in line]
+    manual = (PROJECT / "docs/sockq.1.scd").read_text().split("*--format* _FORMAT_")[1]
+    for text in help_line, manual.split("\n\n")[0]:
+        assert formats and set(formats) <= set(re.findall(r"\w+", text))
+
+
+def test_a_mode_refuses_a_format_that_it_lacks(sockq):
+    result = sockq("--diff", "normal.sockq", "--format", "prometheus", status=255)
+    assert "--diff cannot be combined with --format prometheus" in result.stderr

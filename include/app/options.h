@@ -13,6 +13,12 @@ enum format {
 	FORMAT_PROMETHEUS,
 };
 
+/* Of CSV or TSV. */
+static inline char format_separator(enum format format)
+{
+	return format == FORMAT_CSV ? ',' : '\t';
+}
+
 enum color_choice {
 	COLOR_AUTO,
 	COLOR_ALWAYS,

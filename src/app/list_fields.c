@@ -83,12 +83,9 @@ static void put_sample(struct buf *out, const char *const *aspects)
 static void put_record(struct buf *out, enum format format, const char *const *aspects)
 {
 	switch (format) {
-	case FORMAT_TEXT:
-		put_text(out, aspects);
-		break;
 	case FORMAT_CSV:
 	case FORMAT_TSV:
-		put_cells(out, aspects, format == FORMAT_CSV ? ',' : '\t');
+		put_cells(out, aspects, format_separator(format));
 		break;
 	case FORMAT_JSON:
 		json_separate(out);
@@ -101,6 +98,8 @@ static void put_record(struct buf *out, enum format format, const char *const *a
 	case FORMAT_PROMETHEUS:
 		put_sample(out, aspects);
 		break;
+	default:
+		put_text(out, aspects);
 	}
 }
 

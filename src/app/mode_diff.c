@@ -93,7 +93,7 @@ static int show_differences(struct session *session, const struct period *normal
 	else if (options->format == FORMAT_JSON || options->format == FORMAT_JSONL)
 		diff_put_json(out, &comparison, options->format == FORMAT_JSONL);
 	else
-		diff_put_csv(out, &comparison, options->format == FORMAT_CSV ? ',' : '\t',
+		diff_put_csv(out, &comparison, format_separator(options->format),
 			     !options->show.no_header);
 	if (normal->overflowed || now->overflowed)
 		notify(&session->console->notifier, NOTICE_WARNING,
@@ -108,8 +108,6 @@ int mode_diff(struct session *session, struct error *err)
 	struct period normal = { 0 };
 	struct period now = { 0 };
 
-	if (options->format == FORMAT_PROMETHEUS)
-		return error_usage(err, "--diff cannot be combined with --format prometheus");
 	if (options->replay && !strcmp(options->replay, "-") && !strcmp(options->diff, "-"))
 		return error_usage(err, "only one recording can come from standard input");
 	if (!(filter_needs(session->query.filter) & NEED_VERDICT))

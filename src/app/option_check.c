@@ -45,6 +45,8 @@ _Static_assert(CHOICE_COUNT <= 32, "a set of choices is a uint32_t");
 #define REDUCING (BIT(COUNT) | BIT(QUIET) | BIT(TOP) | BIT(GROUP_BY))
 #define SHAPING (REDUCING | BIT(SORT) | BIT(COLUMNS))
 #define ONE_TABLE_FORMATS (BIT(FORMAT_JSON) | BIT(FORMAT_CSV) | BIT(FORMAT_TSV))
+#define DIFF_FORMATS (ONE_TABLE_FORMATS | BIT(FORMAT_TEXT) | BIT(FORMAT_JSONL))
+#define COMMON_FORMATS (DIFF_FORMATS | BIT(FORMAT_PROMETHEUS))
 
 static const struct rule {
 	const char *name;
@@ -142,6 +144,21 @@ static int refuse_alone(const struct rule *rule, struct error *err)
 	return error_usage(err, "%s needs %s", rule->name, buf_cstr(&needed));
 }
 
+/* These print other things than rows of sockets, so each knows its own formats. */
+static int check_format(const struct options *options, struct error *err)
+{
+	const char *mode = options->diff	  ? "--diff"
+			   : options->why	  ? "--why"
+			   : options->summary	  ? "-s"
+			   : options->list_fields ? "--list-fields"
+						  : NULL;
+
+	if (!mode || BIT(options->format) & (options->diff ? DIFF_FORMATS : COMMON_FORMATS))
+		return 0;
+	return error_usage(err, "%s cannot be combined with --format %s", mode,
+			   format_names[options->format]);
+}
+
 int options_check(const struct options *options, struct error *err)
 {
 	uint32_t made = choices_made(options);
@@ -169,5 +186,5 @@ int options_check(const struct options *options, struct error *err)
 		return error_usage(err, "--list-fields takes no table or filter");
 	if (options->why && options->record && !options->watch)
 		return error_usage(err, "record first, then use --why --replay");
-	return 0;
+	return check_format(options, err);
 }

@@ -239,8 +239,7 @@ static struct sink *format_of(const struct presentation *presentation, struct co
 	if (options->format == FORMAT_TEXT || is_bare_count(presentation))
 		return text_rows_new(&layout, &console->out);
 	if (options->format == FORMAT_CSV || options->format == FORMAT_TSV)
-		return csv_rows_new(&layout, options->format == FORMAT_CSV ? ',' : '\t',
-				    &console->out);
+		return csv_rows_new(&layout, format_separator(options->format), &console->out);
 	return json_rows_new(&layout, options->format == FORMAT_JSON, &console->out);
 }
 
