@@ -268,3 +268,25 @@ def test_a_frame_is_one_write(watch):
     view.press("?")
     view.wait_for("Esc back")
     assert writes() - before <= 2
+
+
+def test_a_late_answer_shows_without_a_key_or_a_sample(sockq, sockets, holder, mounts, tmp_path):
+    late = holder("late", sockets.listen(7001))
+    os.mkfifo(tmp_path / "fifo")
+    mounts.bind(tmp_path / "fifo", f"/proc/{late.pid}/cmdline")
+    view = sockq.terminal("-Wtln", "-I", "60", "-C", "process,sport,cmdline")
+    view.wait_for(row("late", "7001", "-"))
+    (tmp_path / "fifo").write_text("overdue")
+    view.wait_for(row("late", "7001", "overdue"))
+
+
+def test_a_user_database_that_hangs_blocks_no_key(sockq, pair, mounts, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    mounts.replace("/etc/nsswitch.conf", "passwd: files\n")
+    mounts.bind(tmp_path / "fifo", "/etc/passwd")
+    view = sockq.terminal("-Wtn", *FAST, "-C", "+user")
+    view.wait_for(":40001")
+    view.press("3")
+    view.wait_for("WAITING")
+    view.press("q")
+    assert view.wait().restored

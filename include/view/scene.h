@@ -33,9 +33,7 @@ enum {
 struct scene {
 	const struct tracker *tracker;
 	struct diagnosis *diagnosis;
-	struct host *prompt_host; /* if set, it stands in for the tracker's, and never blocks */
-	/* If set, a tracker that has run for longer, and so knows better which socket came first.
-	 */
+	/* If set, a tracker that has run for longer, and knows better which socket came first. */
 	const struct tracker *elder;
 
 	bool settled; /* no sample is under way, so the diagnosis may be asked */
@@ -64,9 +62,6 @@ void scene_clear(struct scene *scene);
 
 /* NULL if the socket is in none. at_fault may be NULL. */
 const struct problem *scene_problem_of(const struct scene *scene, uint64_t key, bool *at_fault);
-
-/* A row whose fields can be read while a key waits. The slow ones may be absent at first. */
-struct row scene_prompt_row(const struct scene *scene, const struct row *row);
 
 /* A quick test: false for a socket with nothing queued and no traffic in the last interval. */
 bool entry_has_moved(const struct tracked *entry);

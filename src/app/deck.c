@@ -2,16 +2,13 @@
 
 #include <malloc.h>
 
-#include "background_host.h"
-
 enum {
 	LINGER = 5 * USEC_PER_SEC,
 	COST_SHARE = 5, /* a sample may take a fifth of the interval */
 	/* How many rows may be replayed before a moment, to give its plots a past. */
 	WARM_UP_ROWS = 50000,
 	PROGRESS_INTERVAL = 200 * USEC_PER_MSEC,
-	COLLECT_INTERVAL = 30 * USEC_PER_MSEC, /* while the background host is at work */
-	LONGEST_GAP = 5 * USEC_PER_SEC,	       /* of a file, as it is played */
+	LONGEST_GAP = 5 * USEC_PER_SEC, /* of a file, as it is played */
 };
 
 static const int64_t intervals_msec[] = { 10,	20,   50,   100,   200,	  500,
@@ -88,8 +85,6 @@ int deck_open(struct deck *deck, struct session *session, struct breather breath
 		return result;
 	if (options->replay)
 		deck->status.feed = timeline_fd(deck->timeline) < 0 ? FEED_FILE : FEED_STREAM;
-	else
-		deck->front.scene.prompt_host = background_host_new(deck->front.sampler.host);
 	if (deck->status.feed != FEED_FILE) {
 		deck->back.scene.elder = &deck->front.sampler.tracker;
 	} else {
@@ -105,10 +100,6 @@ int deck_open(struct deck *deck, struct session *session, struct breather breath
 
 void deck_close(struct deck *deck)
 {
-	struct host *background = deck->front.scene.prompt_host;
-
-	if (background)
-		background->free(background);
 	scene_clear(&deck->front.scene);
 	scene_clear(&deck->back.scene);
 	sampler_free(&deck->back.sampler);
@@ -192,7 +183,6 @@ static int take_live(struct deck *deck, struct error *err)
 	if (result < 0)
 		return result;
 	settle_front(deck);
-	front->scene.prompt_host->refresh(front->scene.prompt_host);
 	if (timeline_add(deck->timeline, &failure) < 0) {
 		deck->status.recording = false;
 		fail_later(deck, &failure);
@@ -328,22 +318,16 @@ static int run_replay(struct deck *deck, int fd, int64_t deadline, struct error 
 static int run_live(struct deck *deck, int fd, int64_t deadline, struct error *err)
 {
 	struct sampler *sampler = &deck->front.sampler;
-	struct host *background = deck->front.scene.prompt_host;
 	int64_t due = sampler->due;
 
 	sampler->due = deadline ? MIN(deadline, due) : due;
-	if (background_host_is_busy(background))
-		sampler->due = MIN(sampler->due, clock_mono() + COLLECT_INTERVAL);
 
 	int result = sampler_wait(sampler, fd, err);
 
 	sampler->due = due;
 	if (result < 0)
 		return result;
-
-	bool has_news = background_host_collect(background);
-
-	return clock_mono() >= due ? take_live(deck, err) : has_news;
+	return clock_mono() >= due ? take_live(deck, err) : 0;
 }
 
 /* A second copy of every socket is too much to keep for the next pause. */

@@ -7,7 +7,8 @@
 #include "typed_filter.h"
 
 enum {
-	NAMES_INTERVAL = 250 * USEC_PER_MSEC, /* how soon a host name shows, once it has come */
+	LATE_INTERVAL = 200 * USEC_PER_MSEC,	/* how soon a late answer shows, once it has come */
+	DRAWING_ALLOWANCE = 10 * USEC_PER_MSEC, /* of waiting for /proc, in one frame */
 	KEYS_PER_FRAME = 64,
 	LOOK_INTERVAL = 2 * USEC_PER_MSEC, /* for keys, during a sample */
 };
@@ -51,8 +52,15 @@ static void say_on_screen(struct notifier *notifier, enum notice_level level, co
 
 static void draw(struct watch *watch)
 {
+	struct host *live = watch->deck.status.feed == FEED_LIVE ? watch->session->host : NULL;
+
 	watch->deck.status.now = clock_mono();
+	view_prepare(watch->view);
+	if (live)
+		live_host_allow(live, DRAWING_ALLOWANCE);
 	view_draw(watch->view, term_canvas(watch->term));
+	if (live)
+		live_host_allow(live, INT64_MAX);
 	term_show(watch->term);
 }
 
@@ -170,14 +178,20 @@ static void do_deferred(struct watch *watch)
 	draw(watch);
 }
 
+/* Whether a host name, or a slow read of /proc, may change the picture between samples. */
+static bool awaits_answers(const struct watch *watch)
+{
+	return view_shows_hosts(watch->view) || watch->filter.lookup ||
+	       (watch->deck.status.feed == FEED_LIVE && live_host_is_behind(watch->session->host));
+}
+
 static int run(struct watch *watch, struct error *err)
 {
 	int result = 1;
+	bool awaiting = false;
 
 	while (result >= 0 && !watch->quit && !watch->deck.finished && !stop_requested()) {
 		bool more_keys = answer_keys(watch);
-		bool naming = view_shows_hosts(watch->view) || watch->filter.lookup;
-		int64_t deadline = more_keys ? 1 : naming ? clock_mono() + NAMES_INTERVAL : 0;
 
 		if (watch->deferred.kind)
 			do_deferred(watch);
@@ -185,8 +199,12 @@ static int run(struct watch *watch, struct error *err)
 			return -EINVAL;
 		if (watch->quit)
 			break;
-		if (result || naming)
+		if (result || awaiting)
 			draw(watch);
+		awaiting = awaits_answers(watch);
+
+		int64_t deadline = more_keys ? 1 : awaiting ? clock_mono() + LATE_INTERVAL : 0;
+
 		result = deck_run(&watch->deck, term_fd(watch->term), deadline, err);
 		if (watch->deck.finished)
 			draw(watch);

@@ -23,8 +23,8 @@ struct services {
 struct live_host {
 	struct host host;
 	struct live_host_options options;
-	bool never_waits;
-	struct deputies deputies;
+	struct deputy *deputy; /* NULL where reads may block */
+	int64_t allowance;     /* of waiting for it */
 	struct memo memos[LIFETIME_COUNT];
 	int64_t expires[LIFETIME_COUNT]; /* monotonic */
 	struct netns_list namespaces;

@@ -4,6 +4,21 @@
 #include "owners.h"
 #include "resolver.h"
 
+enum {
+	PROCESS_PATIENCE = 40 * USEC_PER_MSEC,
+	/* These are seldom asked, a recording notes them only once, and they may walk a large tree.
+	 */
+	SYSTEM_PATIENCE = 250 * USEC_PER_MSEC,
+};
+
+/* What finding a fact may hang on. */
+enum slowness {
+	SLOW_NEVER,
+	SLOW_SYSTEM,
+	SLOW_PROCESS,
+	SLOW_HOLDER, /* the process of a holder_key() */
+};
+
 static const int64_t lifetimes[LIFETIME_COUNT] = {
 	[LIFETIME_SHORT] = 3 * USEC_PER_SEC,
 	[LIFETIME_LONG] = 30 * USEC_PER_SEC,
@@ -18,6 +33,7 @@ static bool find_hidden_pids(struct live_host *live, const struct question *ques
 static const struct {
 	fact_fn *find;
 	enum lifetime lifetime;
+	enum slowness slowness;
 } facts[FACT_COUNT] = {
 	[FACT_NODENAME] = { find_nodename, LIFETIME_LONG },
 	[FACT_KERNEL] = { find_kernel, LIFETIME_LONG },
@@ -26,25 +42,25 @@ static const struct {
 	[FACT_INTERFACE_INDEX] = { find_interface_index, LIFETIME_SHORT },
 	[FACT_SYSCTL] = { find_sysctl, LIFETIME_SAMPLE },
 	[FACT_COUNTER] = { find_counter, LIFETIME_SAMPLE },
-	[FACT_USER] = { find_user, LIFETIME_LONG },
+	[FACT_USER] = { find_user, LIFETIME_LONG, SLOW_SYSTEM },
 	[FACT_SERVICE] = { find_service, LIFETIME_LONG },
 	[FACT_IP_PROTOCOL] = { find_ip_protocol, LIFETIME_LONG },
-	[FACT_CGROUP_PATH] = { find_cgroup_path, LIFETIME_LONG },
-	[FACT_CGROUP_ID] = { find_cgroup_id, LIFETIME_SAMPLE },
-	[FACT_UNIT] = { find_unit, LIFETIME_LONG },
-	[FACT_CONTAINER] = { find_container, LIFETIME_LONG },
-	[FACT_POD] = { find_pod, LIFETIME_LONG },
-	[FACT_PROCESS_NAME] = { find_process_name, LIFETIME_SAMPLE },
-	[FACT_PROCESS_EXE] = { find_process_exe, LIFETIME_SAMPLE },
-	[FACT_PROCESS_CMDLINE] = { find_process_cmdline, LIFETIME_SHORT },
-	[FACT_PROCESS_CGROUP] = { find_process_cgroup, LIFETIME_SHORT },
-	[FACT_PROCESS_CONTEXT] = { find_process_context, LIFETIME_SHORT },
-	[FACT_PROCESS_FD_LIMIT] = { find_fd_limit, LIFETIME_SHORT },
-	[FACT_PROCESS_IS_ANCESTOR] = { find_is_ancestor, LIFETIME_SHORT },
-	[FACT_PROCESS_DOING] = { find_doing, LIFETIME_SAMPLE },
-	[FACT_PROCESS_ACTIVITY] = { find_activity, LIFETIME_SAMPLE },
-	[FACT_BLOCKED_IN] = { find_blocked_in, LIFETIME_SAMPLE },
-	[FACT_SOCKET_CONTEXT] = { find_socket_context, LIFETIME_SAMPLE },
+	[FACT_CGROUP_PATH] = { find_cgroup_path, LIFETIME_LONG, SLOW_SYSTEM },
+	[FACT_CGROUP_ID] = { find_cgroup_id, LIFETIME_SAMPLE, SLOW_SYSTEM },
+	[FACT_UNIT] = { find_unit, LIFETIME_LONG, SLOW_SYSTEM },
+	[FACT_CONTAINER] = { find_container, LIFETIME_LONG, SLOW_SYSTEM },
+	[FACT_POD] = { find_pod, LIFETIME_LONG, SLOW_SYSTEM },
+	[FACT_PROCESS_NAME] = { find_process_name, LIFETIME_SAMPLE, SLOW_PROCESS },
+	[FACT_PROCESS_EXE] = { find_process_exe, LIFETIME_SAMPLE, SLOW_PROCESS },
+	[FACT_PROCESS_CMDLINE] = { find_process_cmdline, LIFETIME_SHORT, SLOW_PROCESS },
+	[FACT_PROCESS_CGROUP] = { find_process_cgroup, LIFETIME_SHORT, SLOW_PROCESS },
+	[FACT_PROCESS_CONTEXT] = { find_process_context, LIFETIME_SHORT, SLOW_PROCESS },
+	[FACT_PROCESS_FD_LIMIT] = { find_fd_limit, LIFETIME_SHORT, SLOW_PROCESS },
+	[FACT_PROCESS_IS_ANCESTOR] = { find_is_ancestor, LIFETIME_SHORT, SLOW_PROCESS },
+	[FACT_PROCESS_DOING] = { find_doing, LIFETIME_SAMPLE, SLOW_PROCESS },
+	[FACT_PROCESS_ACTIVITY] = { find_activity, LIFETIME_SAMPLE, SLOW_PROCESS },
+	[FACT_BLOCKED_IN] = { find_blocked_in, LIFETIME_SAMPLE, SLOW_HOLDER },
+	[FACT_SOCKET_CONTEXT] = { find_socket_context, LIFETIME_SAMPLE, SLOW_HOLDER },
 	[FACT_HIDDEN_PIDS] = { find_hidden_pids, LIFETIME_SAMPLE },
 };
 
@@ -109,15 +125,24 @@ static const char *ask_hidden(struct live_host *live)
 			(struct str){ text, (size_t)(fmt_u64(text, count) - text) });
 }
 
-static bool find(struct live_host *live, const struct question *question, struct buf *out)
+static enum deputy_result ask_deputy(struct live_host *live, const struct question *question,
+				     struct buf *out)
 {
-	if (live->never_waits && question->fact >= FACT_PROCESS_NAME) {
-		enum deputy_result result = deputies_ask(&live->deputies, question, out);
+	enum slowness slowness = facts[question->fact].slowness;
 
-		if (result != DEPUTY_UNAVAILABLE)
-			return result == DEPUTY_ANSWERED;
-	}
-	return facts[question->fact].find(live, question, out);
+	if (!live->deputy || !slowness)
+		return DEPUTY_UNAVAILABLE;
+
+	int64_t start = clock_mono();
+	int64_t patience = slowness == SLOW_SYSTEM ? SYSTEM_PATIENCE : PROCESS_PATIENCE;
+	uint64_t subject = slowness == SLOW_SYSTEM   ? (uint64_t)question->fact << 32
+			   : slowness == SLOW_HOLDER ? question->key >> 32
+						     : question->key;
+	enum deputy_result result = deputy_ask(live->deputy, question, subject,
+					       start + MIN(patience, live->allowance), out);
+
+	live->allowance -= MIN(clock_mono() - start, live->allowance);
+	return result;
 }
 
 static const char *find_answer(struct live_host *live, const struct question *question)
@@ -128,8 +153,13 @@ static const char *find_answer(struct live_host *live, const struct question *qu
 		return ask_hidden(live);
 
 	AUTO_BUF text = { 0 };
-	bool found = find(live, question, &text);
+	enum deputy_result result = ask_deputy(live, question, &text);
+	bool found = result == DEPUTY_ANSWERED;
 
+	if (result == DEPUTY_NOT_YET)
+		return NULL;
+	if (result == DEPUTY_UNAVAILABLE)
+		found = facts[question->fact].find(live, question, &text);
 	return memo_put(memo_of(live, question->fact), question,
 			(struct str){ found ? buf_cstr(&text) : NULL, text.len });
 }
@@ -170,7 +200,8 @@ static void refresh(struct host *host)
 		if (lifetime == LIFETIME_LONG)
 			live->services = (struct services){ 0 };
 	}
-	deputies_refresh(&live->deputies);
+	if (live->deputy)
+		deputy_refresh(live->deputy);
 	if (live->resolver)
 		resolver_refresh(live->resolver);
 }
@@ -197,7 +228,8 @@ static void free_host(struct host *host)
 
 	for (int lifetime = 0; lifetime < LIFETIME_COUNT; lifetime++)
 		memo_free(&live->memos[lifetime]);
-	deputies_free(&live->deputies);
+	if (live->deputy)
+		deputy_free(live->deputy);
 	netns_list_free(&live->namespaces);
 	for (size_t i = 0; i < live->netns_names.len; i++)
 		free(live->netns_names.items[i]);
@@ -222,8 +254,19 @@ struct host *live_host_new(const struct live_host_options *options)
 
 void live_host_never_wait(struct host *host)
 {
-	live_of(host)->never_waits = true;
+	live_of(host)->deputy = deputy_new();
+	live_host_allow(host, INT64_MAX);
 	resolver_never_wait(resolver_of(live_of(host)));
+}
+
+void live_host_allow(struct host *host, int64_t usec)
+{
+	live_of(host)->allowance = usec;
+}
+
+bool live_host_is_behind(struct host *host)
+{
+	return deputy_is_behind(live_of(host)->deputy);
 }
 
 struct netns_list *live_host_namespaces(struct host *host)

@@ -1,6 +1,6 @@
 #include "memo.h"
 
-static bool same_question(const struct question *a, const struct question *b)
+bool same_question(const struct question *a, const struct question *b)
 {
 	return a->fact == b->fact && a->netns == b->netns && a->key == b->key &&
 	       (a->name && b->name ? !strcmp(a->name, b->name) : a->name == b->name);

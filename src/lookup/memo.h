@@ -17,6 +17,8 @@ struct memo {
 	struct arena strings;
 };
 
+bool same_question(const struct question *a, const struct question *b);
+
 /* NULL if the question is new. Valid until the next memo_put(). */
 const struct memo_entry *memo_get(const struct memo *memo, const struct question *question);
 /* Returns the memo's copy of the answer, whose ptr may be NULL. An earlier answer stands. */

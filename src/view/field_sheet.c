@@ -51,16 +51,14 @@ static void draw_field(struct view *view, struct pen *pen, enum field_id id, str
 
 void field_sheet_draw(struct view *view, struct pen *pen, const struct tracked *entry)
 {
-	struct row own = scene_prompt_row(scene_of(view), &entry->row);
-	struct row other = own.peer ? scene_prompt_row(scene_of(view), own.peer) : own;
-	const struct row *peer = own.peer ? &other : NULL;
+	const struct row *peer = entry->row.peer;
 	enum field_group group = GROUP_COUNT;
 
 	for (enum field_id id = 0; id < FIELD_COUNT; id++) {
 		if (id == F_count || (id == F_cmdline && !view->setup.secrets))
 			continue;
 
-		struct value value = field_get(id, &own);
+		struct value value = field_get(id, &entry->row);
 
 		if (!value.present && !(peer && field_get(id, peer).present))
 			continue;

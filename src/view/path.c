@@ -69,13 +69,8 @@ static struct stop *add_process(struct path *path, const struct tracked *entry, 
 				bool bottleneck)
 {
 	struct stop *stop = add_stop(path, "", bottleneck);
-	struct value call = VALUE_ABSENT;
+	struct value call = entry ? field_get(F_blocked_in, &entry->row) : VALUE_ABSENT;
 
-	if (entry) {
-		struct row row = scene_prompt_row(scene_of(path->view), &entry->row);
-
-		call = field_get(F_blocked_in, &row);
-	}
 	if (entry && holders_of(entry).count)
 		put_process(&stop->name, entry, false);
 	else

@@ -105,15 +105,6 @@ void scene_clear(struct scene *scene)
 	scene->version++;
 }
 
-struct row scene_prompt_row(const struct scene *scene, const struct row *row)
-{
-	struct row prompt = *row;
-
-	if (scene->prompt_host)
-		prompt.host = scene->prompt_host;
-	return prompt;
-}
-
 const struct problem *scene_problem_of(const struct scene *scene, uint64_t key, bool *at_fault)
 {
 	uint32_t membership = map_get(&scene->memberships, key);

@@ -110,6 +110,11 @@ void view_free(struct view *view)
 	free(view);
 }
 
+void view_prepare(struct view *view)
+{
+	sheet_gather(view);
+}
+
 void view_set_filter(struct view *view, const struct query *query)
 {
 	view->filter = query;

@@ -76,11 +76,7 @@ void put_final_totals(struct buf *out, const struct tracked *entry, int width)
 
 void put_local_time(struct buf *out, int64_t wall, const char *format)
 {
-	time_t seconds = (time_t)(wall / USEC_PER_SEC);
-	struct tm tm = { 0 };
-
-	localtime_r(&seconds, &tm);
-
+	struct tm tm = clock_local(wall);
 	size_t len = strftime(buf_reserve(out, FMT_MAX), FMT_MAX, format, &tm);
 
 	out->len += len;
