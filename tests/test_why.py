@@ -218,6 +218,7 @@ def test_stopped_worker_is_named_and_not_its_master(sockq, sockets, holder, clea
     [finding] = until_found(sockq)
     assert finding["summary"].startswith(f"worker ({worker.pid}) is not accepting")
     assert finding["evidence"]["owner_doing"] == "stopped"
+    assert finding["command"] == f"kill -CONT {worker.pid}"
 
 
 def test_slow_unix_reader_is_a_guess(sockq, sockets, holder):
@@ -238,6 +239,7 @@ def test_without_root_it_works_on_what_is_visible(sockq_nobody, stalled, holder)
     [finding] = until_found(sockq_nobody)
     assert finding["verdict"] == "reader-stopped"
     assert re.match(r"The owner of 127.0.0.1:\d+ stopped reading .* so sse", finding["summary"])
+    assert "As root, sockq names the process" in finding["next"]
     assert "without root" in sockq_nobody("--why").stderr
 
 
@@ -256,3 +258,47 @@ def test_interrupt_prints_what_was_found_so_far(sockq, stalled):
     until_found(sockq)
     until_found(sockq)
     assert "reader-stopped" in run.stop(signal.SIGINT).stdout
+
+
+def test_reader_that_sleeps_between_bursts_is_slow_and_not_stopped(sockq, sockets, holder):
+    reader, sender = sockets.connect(sockets.listen(8080))
+    loop = """
+import threading, time
+def loop():
+    while True:
+        {}
+threading.Thread(target=loop, daemon=True).start()"""
+    holder("sse", sender, setup=loop.format(f"os.write({sender.fileno()}, bytes(65536))"))
+    holder("curl", reader, setup=loop.format(
+        f"[os.read({reader.fileno()}, 65536) for _ in range(200)], time.sleep(3.5)"))
+    wait_until(lambda: sockq("-tq", "rwnd_limited > 4s", status=None).status == 0, "a second pause")
+    [finding] = until_found(sockq)
+    assert (finding["verdict"], finding["process"]) == ("reader-slow", "curl")
+    assert "in bursts" in finding["summary"]
+
+
+def test_requests_without_an_answer_are_told_but_are_no_alarm(sockq, sockets, holder):
+    listener = sockets.listen(8080)
+    pairs = [sockets.connect(listener) for _ in range(8)]
+    for client, server in pairs[:7]:
+        client.send(b"GET /")
+        server.recv(5)
+    holder("nginx", *(pair[0] for pair in pairs))
+    holder("app", *(pair[1] for pair in pairs))
+    wait_until(lambda: "not answered" in sockq("--why").stdout, "the wait to be long")
+    lines = sockq("--why", ":8080").lines
+    assert re.fullmatch(r" +nginx waits for app at 127.0.0.1:8080 on 7 connections, for up to .*",
+                        lines[1])
+    assert lines[-2] == "Sockets: 14 with an answer due, 2 quiet, 1 listening."
+    assert lines[-1].startswith("Nothing is stuck or slow")
+
+
+def test_filter_that_matches_nothing_is_no_clean_bill(sockq):
+    assert sockq("--why", *replay("healthy-idle"), ":1").lines == \
+        ["No socket matches the filter, so there is nothing to judge."]
+
+
+def test_refused_connections_lead_to_the_trace(sockq, sockets):
+    run = sockq.start("--why")
+    wait_until(lambda: sockets.new().connect_ex(("127.0.0.1", 9)) and "judge" in run.stdout)
+    assert "failed connects" in run.stdout and "--trace=reset" in run.stdout

@@ -23,6 +23,6 @@ struct chronicle {
 	struct map open;	      /* finding id to position */
 };
 
-/* Once for each sample. */
+/* Once for each sample. A stall that proves to be a pause between bursts is taken back. */
 void chronicle_add(struct chronicle *chronicle, const struct conclusions *conclusions);
 void chronicle_free(struct chronicle *chronicle);

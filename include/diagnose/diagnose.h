@@ -57,6 +57,34 @@ const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
 void diagnosis_put_plain(struct buf *out, const struct diagnosis *diagnosis,
 			 const struct tracked *entry);
 
+enum occupation {
+	OCCUPATION_FINDING,
+	OCCUPATION_MOVING,
+	OCCUPATION_WAITING,
+	OCCUPATION_IDLE,
+	OCCUPATION_LISTENING,
+	OCCUPATION_TIME_WAIT,
+	OCCUPATION_OTHER,
+	OCCUPATION_COUNT,
+};
+
+/* Requests of one program to one service, or to it, that have long had no answer. */
+struct wait {
+	const struct tracked *example;
+	uint32_t count;
+	int64_t longest;
+};
+
+/* What the selected sockets are doing. The caller frees waits.items. */
+struct survey {
+	uint32_t counts[OCCUPATION_COUNT];
+	VEC(struct wait) waits; /* the largest first */
+};
+
+void diagnosis_survey(struct survey *survey, const struct diagnosis *diagnosis);
+/* "nginx waits for app at 127.0.0.1:9000 on 10 connections, for up to 13 s" */
+void wait_put_text(struct buf *out, const struct wait *wait);
+
 /* The way that data takes. */
 enum stage {
 	STAGE_NONE, /* nothing flows, or nothing is known */

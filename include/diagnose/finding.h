@@ -19,15 +19,26 @@ enum {
 	EVIDENCE_MAX = 10
 };
 
+/* A reader that pauses between bursts is waited for this long, and is slow up to this pause. */
+#define USUAL_PAUSE_MAX (6 * USEC_PER_SEC)
+#define PAUSE_MAX (15 * USEC_PER_SEC)
+
+static inline bool verdict_is_reader_stall(enum verdict verdict)
+{
+	return verdict == VERDICT_READER_STOPPED || verdict == VERDICT_ZERO_WINDOW;
+}
+
 /* No string is NULL. Untrusted names in them are escaped, as by escape_text(). */
 struct finding {
 	uint64_t id; /* the same while it lasts, and never used again */
 	enum verdict verdict;
 	bool certain;
-	bool since_is_bound; /* it may be older: it was under way when sampling began */
-	int64_t since;	     /* wall clock */
-	int64_t until;	     /* when it was last seen to hold; once it has ended, the end */
-	uint64_t key;	     /* of its first member; it stays when the finding has ended */
+	bool may_resume;      /* a stall that could yet prove to be a pause between bursts */
+	bool explains_stalls; /* its sockets' stalls were such pauses */
+	bool since_is_bound;  /* it may be older: it was under way when sampling began */
+	int64_t since;	      /* wall clock */
+	int64_t until;	      /* when it was last seen to hold; once it has ended, the end */
+	uint64_t key;	      /* of its first member; it stays when the finding has ended */
 	uint32_t netns;
 	uint32_t count; /* connections or lone sockets; two ends on this host count once */
 

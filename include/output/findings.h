@@ -27,6 +27,15 @@ void findings_put_socket(struct buf *out, const struct row *row,
 /* A line for each namespace in which a counter of trouble moved. */
 void findings_put_counters(struct buf *out, const struct conclusions *conclusions,
 			   const struct findings_style *style);
+/* What to try for trouble that only the counters show. */
+void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
+			const struct findings_style *style);
+/* The largest groups of requests that wait, if there are any. */
+void findings_put_waits(struct buf *out, const struct survey *survey,
+			const struct findings_style *style);
+/* A sentence with the counts. */
+void findings_put_survey(struct buf *out, const struct survey *survey,
+			 const struct findings_style *style);
 
 void findings_put_json(struct buf *out, const struct told_finding *told);
 

@@ -5,6 +5,8 @@
 #include "output/json.h"
 
 #define USUAL_DURATION (2 * USEC_PER_SEC)
+/* For a reader that may be between bursts: its pause, the next burst and the start of a pause. */
+#define LONGEST_DURATION (USUAL_PAUSE_MAX + USUAL_DURATION)
 /* Often enough to catch states that come and go, such as Nagle's hold. */
 #define USUAL_INTERVAL (200 * USEC_PER_MSEC)
 /* Of the run's duration. Where samples are dear, there are fewer of them. */
@@ -21,7 +23,8 @@ struct inquiry {
 	VEC(struct told_finding) told;
 	int64_t began;	  /* monotonic: the first sample */
 	int64_t duration; /* of a run that paces itself; else 0 */
-	int64_t cpu_used;
+	int64_t cpu_used, sample_cost;
+	bool may_extend; /* the duration is not the user's */
 	bool trouble;
 };
 
@@ -97,8 +100,36 @@ static bool pace(struct inquiry *inquiry, struct sampler *sampler)
 	int64_t affordable = ((int64_t)(CPU_SHARE * (double)inquiry->duration) - used) / cost;
 
 	inquiry->cpu_used = used;
+	inquiry->sample_cost = cost;
 	sampler->due = now + MIN(MAX(left / MAX(affordable, 1), USUAL_INTERVAL), left);
 	return left < USUAL_INTERVAL / 2 && sampler->tracker.sample > 1;
+}
+
+static bool is_unsettled(const struct conclusions *now)
+{
+	for (size_t i = 0; i < now->finding_count; i++)
+		if (now->findings[i]->may_resume)
+			return true;
+	return false;
+}
+
+/* As pace(), but goes on a sample at a time while a stall may yet prove to be a pause. */
+static bool pace_until_settled(struct inquiry *inquiry, struct sampler *sampler,
+			       const struct conclusions *now)
+{
+	int64_t watched = sampler->tracker.time.mono - inquiry->began;
+
+	if (!pace(inquiry, sampler))
+		return false;
+	if (!inquiry->may_extend || watched >= LONGEST_DURATION || !is_unsettled(now))
+		return true;
+	if (inquiry->duration == USUAL_DURATION)
+		notify(&inquiry->session->console->notifier, NOTICE_HINT,
+		       "a reader may only be pausing, so this takes a few seconds more");
+	inquiry->duration =
+		watched + MAX(USUAL_INTERVAL, (int64_t)((double)inquiry->sample_cost / CPU_SHARE));
+	sampler->due = inquiry->began + inquiry->duration;
+	return false;
 }
 
 static int take_sample(void *context, struct sampler *sampler, struct error *err)
@@ -117,7 +148,7 @@ static int take_sample(void *context, struct sampler *sampler, struct error *err
 	if (options->watch)
 		return stream_sample(inquiry, now, err);
 	chronicle_add(&inquiry->chronicle, now);
-	return inquiry->duration && pace(inquiry, sampler);
+	return inquiry->duration && pace_until_settled(inquiry, sampler, now);
 }
 
 static int compare_told(const void *a, const void *b)
@@ -133,7 +164,7 @@ static void put_plain_answers(struct buf *out, const struct inquiry *inquiry,
 
 	TRACKER_FOR_EACH(entry, &sampler->tracker) {
 		if (!entry->selected || entry->row.verdict != VERDICT_OK ||
-		    entry->sighting == SIGHTING_CLOSED)
+		    entry->sighting == SIGHTING_CLOSED || entry->row.sock.state == STATE_TIME_WAIT)
 			continue;
 		buf_puts(out, "ok ");
 		findings_put_socket(out, &entry->row, &inquiry->style);
@@ -145,20 +176,48 @@ static void put_plain_answers(struct buf *out, const struct inquiry *inquiry,
 		buf_putc(out, '\n');
 }
 
+/* A filter is a question about those sockets, so they get an answer even if they are well. */
+static void put_healthy(struct buf *out, const struct inquiry *inquiry,
+			const struct sampler *sampler, const struct conclusions *now)
+{
+	bool asked = sampler->query->filter;
+	struct survey survey;
+
+	diagnosis_survey(&survey, sampler->diagnosis);
+
+	uint32_t closed = survey.counts[OCCUPATION_TIME_WAIT];
+	uint32_t open = now->judged - closed - survey.counts[OCCUPATION_FINDING];
+	bool each = asked && open <= PLAIN_ANSWERS_MAX;
+
+	if (each)
+		put_plain_answers(out, inquiry, sampler);
+	else
+		findings_put_waits(out, &survey, &inquiry->style);
+	if (asked && (!each || closed))
+		findings_put_survey(out, &survey, &inquiry->style);
+	free(survey.waits.items);
+}
+
 static void put_closing(struct buf *out, const struct inquiry *inquiry,
 			const struct sampler *sampler, const struct conclusions *now)
 {
-	if (sampler->query->filter && now->judged <= PLAIN_ANSWERS_MAX)
-		put_plain_answers(out, inquiry, sampler);
+	put_healthy(out, inquiry, sampler, now);
 	findings_put_counters(out, now, &inquiry->style);
-	if (!inquiry->trouble) {
-		buf_printf(out, "Nothing is stuck or slow: %u socket%s watched for ", now->judged,
-			   now->judged == 1 ? "" : "s");
-		finding_put_span(out, sampler->tracker.time.mono - inquiry->began);
-		buf_puts(out, ".\n");
-	} else if (out->len > 1 && !memcmp(out->data + out->len - 2, "\n\n", 2)) {
-		out->len--;
+	if (inquiry->trouble) {
+		if (out->len > 1 && !memcmp(out->data + out->len - 2, "\n\n", 2))
+			out->len--;
+		return;
 	}
+	if (!inquiry->session->options->replay)
+		findings_put_leads(out, now, &inquiry->style);
+	if (!now->judged && sampler->query->filter) {
+		buf_puts(out, "No socket matches the filter, so there is nothing to judge.\n");
+		return;
+	}
+	buf_printf(out, "Nothing is stuck or slow: %u socket%s watched for ", now->judged,
+		   now->judged == 1 ? "" : "s");
+	finding_put_span(out, sampler->tracker.time.mono - inquiry->began);
+	buf_puts(out, ".\n");
 }
 
 static void put_summary(struct inquiry *inquiry, const struct sampler *sampler)
@@ -215,6 +274,7 @@ static struct sampler_limits plan_samples(struct inquiry *inquiry)
 	if (options->interval_given)
 		return limits;
 	inquiry->duration = limits.duration;
+	inquiry->may_extend = !options->duration;
 	return (struct sampler_limits){ 0 };
 }
 

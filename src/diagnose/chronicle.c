@@ -76,10 +76,62 @@ static void add_finding(struct chronicle *chronicle, const struct finding *findi
 	episode->finding.until = finding->until;
 }
 
+static bool has_member(const struct finding *finding, uint64_t key)
+{
+	for (size_t i = 0; i < finding->member_count; i++)
+		if (finding->members[i].key == key)
+			return true;
+	return false;
+}
+
+/* A stall that other sockets still show stays. */
+static bool proved_a_pause(const struct finding *stall, const struct conclusions *conclusions)
+{
+	bool explained = false;
+
+	if (!verdict_is_reader_stall(stall->verdict) || stall->until - stall->since > PAUSE_MAX)
+		return false;
+	for (size_t i = 0; i < conclusions->finding_count; i++) {
+		const struct finding *finding = conclusions->findings[i];
+
+		if (finding->id == stall->id)
+			return false;
+		explained |= finding->explains_stalls && has_member(finding, stall->key);
+	}
+	return explained;
+}
+
+static void withdraw(struct chronicle *chronicle, size_t at)
+{
+	struct episode *episodes = chronicle->episodes.items;
+
+	map_remove(&chronicle->open, episodes[at].finding.id);
+	arena_free(&episodes[at].memory);
+	for (chronicle->episodes.len--; at < chronicle->episodes.len; at++) {
+		episodes[at] = episodes[at + 1];
+		if (!episodes[at].ended)
+			map_set(&chronicle->open, episodes[at].finding.id, (uint32_t)at);
+	}
+}
+
+/* They are short, so they began lately. */
+static void withdraw_pauses(struct chronicle *chronicle, const struct conclusions *conclusions)
+{
+	for (size_t at = chronicle->episodes.len; at-- > 0;) {
+		const struct episode *episode = &chronicle->episodes.items[at];
+
+		if (conclusions->time - episode->finding.until > 2 * PAUSE_MAX)
+			return;
+		if (!episode->ended && proved_a_pause(&episode->finding, conclusions))
+			withdraw(chronicle, at);
+	}
+}
+
 void chronicle_add(struct chronicle *chronicle, const struct conclusions *conclusions)
 {
 	for (size_t i = 0; i < conclusions->finding_count; i++)
 		add_finding(chronicle, conclusions->findings[i]);
+	withdraw_pauses(chronicle, conclusions);
 	for (size_t i = 0; i < conclusions->event_count; i++) {
 		const struct finding_event *event = &conclusions->events[i];
 		uint32_t at = map_get(&chronicle->open, event->finding->id);

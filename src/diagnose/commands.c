@@ -48,11 +48,55 @@ static bool is_safe_to_trace(struct host *host, const struct holder *holder)
 	       !host_ask(host, FACT_PROCESS_IS_ANCESTOR, 0, holder->pid);
 }
 
+/* strace would show only what is known already. Returns whether there is better advice. */
+static bool suggest_remedy(struct words *words, const struct tracked *entry, uint32_t pid)
+{
+	const char *activity = host_ask(entry->row.host, FACT_PROCESS_ACTIVITY, 0, pid);
+	const char *name = name_of(words, entry), *advice, *command;
+
+	if (!activity)
+		return false;
+	if (strstr(activity, "by a signal")) {
+		advice =
+			"does nothing until it gets SIGCONT. Unless it was stopped on purpose, the "
+			"command lets it go on.";
+		command = text(words, "kill -CONT %u", pid);
+	} else if (strstr(activity, "by a debugger")) {
+		advice = "goes on when its debugger lets it. The command gives the debugger's pid.";
+		command = text(words, "grep TracerPid /proc/%u/status", pid);
+	} else if (strstr(activity, "frozen")) {
+		advice = "goes on when its cgroup is thawed, as by docker unpause or systemctl "
+			 "thaw. "
+			 "The command names the cgroup.";
+		command = text(words, "cat /proc/%u/cgroup", pid);
+	} else if (strstr(activity, " to a pipe")) {
+		advice = "waits for the program that reads its output, so look at that one. The "
+			 "command names the other end of each pipe.";
+		command = text(words, "timeout 30 lsof -nPw -E -p %u | grep FIFO", pid);
+	} else {
+		return false;
+	}
+	words->next.len = 0;
+	NEXT(words, "%s %s", name, advice);
+	words->finding->command = command;
+	return true;
+}
+
+static void suggest_root(struct words *words, const struct tracked *entry)
+{
+	if (entry->row.sock.inode && host_ask(entry->row.host, FACT_HIDDEN_PROCESSES, 0, 0))
+		NEXT(words, " As root, sockq names the process and says what it is doing.");
+}
+
 void suggest_watching(struct words *words, const struct tracked *entry, const char *calls)
 {
 	const struct holder *holder = entry_holder(entry);
 
-	if (!holder)
+	if (!holder) {
+		suggest_root(words, entry);
+		return;
+	}
+	if (!calls && suggest_remedy(words, entry, holder->pid))
 		return;
 	if (!is_safe_to_trace(entry->row.host, holder)) {
 		words->finding->command =

@@ -44,8 +44,12 @@ static uint64_t crowd_key(const struct tracked *entry)
 	if (is_unclosed(sock))
 		return hash_u64(seed +
 				(entry->past.owner.pid ? entry->past.owner.pid : ~sock->uid));
-	return address_hash(address_hash(~seed, end_address(sock, END_LOCAL)),
-			    end_address(sock, END_PEER));
+
+	enum end server = entry_server_end(entry);
+
+	return address_hash(
+		address_hash(~seed, end_address(sock, server == END_PEER ? END_LOCAL : END_PEER)),
+		end_address(sock, server));
 }
 
 /* The owner of a long connection to the same port need not be who makes the short ones. */
@@ -54,6 +58,8 @@ static int typicality(const struct tracked *entry)
 	bool closed = entry->row.sock.state == STATE_TIME_WAIT;
 	bool young = entry->past.age >= 0 && entry->past.age < SHORT_LIFE;
 
+	if (entry_is_accepted(entry))
+		return -1;
 	return entry->past.owner.pid && (closed || young) ? 2 : closed;
 }
 
@@ -61,9 +67,13 @@ uint32_t crowds_add(struct crowds *crowds, const struct tracked *entry)
 {
 	const struct sock *sock = &entry->row.sock;
 
-	/* A connection that was accepted takes no local port. */
-	if (sock->table != TABLE_TCP || !sock->dport ||
-	    (!is_unclosed(sock) && entry_is_accepted(entry)))
+	if (sock->table != TABLE_TCP || !sock->dport)
+		return MAP_NONE;
+
+	bool served = !is_unclosed(sock) && entry_is_accepted(entry);
+
+	/* It takes no local port, but TIME-WAIT is all that a client on this host leaves behind. */
+	if (served && (sock->state != STATE_TIME_WAIT || !end_stays_home(sock)))
 		return MAP_NONE;
 
 	uint64_t key = crowd_key(entry);
@@ -81,6 +91,8 @@ uint32_t crowds_add(struct crowds *crowds, const struct tracked *entry)
 	crowd->size++;
 	if (age >= 0) {
 		crowd->lingering++;
+		crowd->fresh += MSEC(age) < FRESH_TIME;
+		crowd->served += served;
 		crowd->oldest_ms = MAX(crowd->oldest_ms, (uint32_t)age);
 	}
 	if (crowd->unclosed ? age == crowd->oldest_ms
@@ -91,8 +103,9 @@ uint32_t crowds_add(struct crowds *crowds, const struct tracked *entry)
 
 bool crowd_concerns(const struct crowd *crowd, const struct tracked *entry)
 {
-	return crowd->memory->standing.rule->verdict == VERDICT_PORTS_EXHAUSTED ||
-	       lingering_ms(&entry->row.sock) >= 0;
+	if (crowd->memory->standing.rule->verdict == VERDICT_PORTS_EXHAUSTED)
+		return !entry_is_accepted(entry);
+	return lingering_ms(&entry->row.sock) >= 0;
 }
 
 static struct ports read_ports(const struct tracked *entry)

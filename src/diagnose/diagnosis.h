@@ -50,6 +50,7 @@ struct diagnosis {
 	VEC(struct dossier *) dossiers;
 	VEC(struct dossier *) ended;
 	struct map by_fold;
+	struct map enrolled; /* finding and socket, for the sockets that are in several */
 	uint64_t last_id;
 	uint32_t stamp;
 	size_t claims_selected; /* when the dossiers were last filled */

@@ -128,6 +128,13 @@ static void count_claim(struct dossier *dossier, const struct claim *claim)
 		dossier->claim_count++;
 }
 
+/* A mark holds one dossier, so the rare socket that is in more is noted apart. True if new. */
+static bool note_membership(struct diagnosis *diagnosis, const struct dossier *dossier,
+			    const struct tracked *entry)
+{
+	return map_add(&diagnosis->enrolled, dossier->finding.id << 32 | entry->id, 0) == MAP_NONE;
+}
+
 static void enrol(struct diagnosis *diagnosis, struct dossier *dossier, const struct tracked *entry,
 		  bool at_fault)
 {
@@ -138,13 +145,15 @@ static void enrol(struct diagnosis *diagnosis, struct dossier *dossier, const st
 
 	const struct dossier *other = mark->stamp == diagnosis->stamp ? mark->dossier : NULL;
 
-	if (other == dossier)
+	if (other == dossier || (other && !note_membership(diagnosis, dossier, entry)))
 		return;
 	*VEC_PUSH(&dossier->members) = (struct member){ &entry->row, entry->key, at_fault };
 	/* Each direction of a connection can have a finding, and the socket shows the worse. */
 	if (other &&
 	    verdict_severity(other->finding.verdict) >= verdict_severity(dossier->finding.verdict))
 		return;
+	if (other)
+		note_membership(diagnosis, other, entry);
 	mark->dossier = dossier;
 	mark->stamp = diagnosis->stamp;
 }
@@ -190,6 +199,7 @@ void dossiers_fill(struct diagnosis *diagnosis)
 	unsigned open[VERDICT_COUNT] = { 0 };
 
 	diagnosis->stamp++;
+	map_clear(&diagnosis->enrolled);
 	diagnosis->claims_selected = 0;
 	for (size_t i = 0; i < diagnosis->dossiers.len; i++) {
 		struct dossier *dossier = diagnosis->dossiers.items[i];
@@ -246,6 +256,7 @@ void dossiers_free(struct diagnosis *diagnosis)
 	free(diagnosis->findings.items);
 	free(diagnosis->events.items);
 	map_free(&diagnosis->by_fold);
+	map_free(&diagnosis->enrolled);
 }
 
 static const char *ending(struct dossier *dossier, const struct diagnosis *diagnosis)
@@ -256,7 +267,8 @@ static const char *ending(struct dossier *dossier, const struct diagnosis *diagn
 	const struct finding *next = entry ? diagnosis_finding_of(diagnosis, entry) : NULL;
 	const char *span = as_span(&words, finding->until - finding->since);
 
-	if (next && verdict_severity(next->verdict) >= verdict_severity(finding->verdict))
+	if (next && verdict_severity(next->verdict) >=
+			    MIN(verdict_severity(finding->verdict), SEVERITY_SLOW))
 		return text(&words, "became %s after %s", verdict_names[next->verdict], span);
 	if (dossier->was_matching && (!entry || entry->sighting == SIGHTING_CLOSED))
 		return text(&words, "closed after %s", span);

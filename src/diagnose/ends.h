@@ -52,6 +52,11 @@ static inline uint32_t entry_service_port(const struct tracked *entry)
 	return !sock->dport || entry_is_accepted(entry) ? sock->sport : sock->dport;
 }
 
+static inline enum end entry_server_end(const struct tracked *entry)
+{
+	return entry_is_accepted(entry) ? END_LOCAL : END_PEER;
+}
+
 /* In an accept queue. An orphan has no inode either, but has left these two states. */
 static inline bool entry_is_queued(const struct tracked *entry)
 {

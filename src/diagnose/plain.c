@@ -3,8 +3,6 @@
 
 #include "words.h"
 
-/* The kernel's times move in steps of up to 10 ms, so nearer ones do not show who spoke last. */
-#define TICK_MS 10
 #define LIMITING_SHARE 0.3
 #define BUSY_SHARE 0.9
 /* Traffic is an exchange if neither direction has this many times the segments of the other. */
@@ -111,26 +109,25 @@ static void put_traffic(struct buf *out, struct words *words, const struct facts
 }
 
 /* A one-way log shipper looks just like a request that waits, so this is never an alarm. */
-static void put_silence(struct buf *out, struct words *words, const struct side *self)
+static void put_silence(struct buf *out, struct words *words, const struct facts *facts)
 {
-	const struct tcp_stats *tcp = &self->tcp;
-	bool has_sent = tcp->data_segs_out, has_received = tcp->data_segs_in;
-	bool serves = entry_is_accepted(self->entry);
-	const char *span = as_span(words, MSEC(MIN(tcp->last_data_sent, tcp->last_data_recv)));
+	const struct side *self = &facts->self;
+	const char *span = as_span(words, side_silence(self));
 
 	if (self->sock->send_q)
 		buf_printf(out, "%s not yet delivered", as_bytes(words, self->sock->send_q));
 	else if (self->sock->recv_q > 1)
 		buf_printf(out, "%s unread, idle for %s", as_bytes(words, self->sock->recv_q),
 			   span);
-	else if (!serves && has_sent &&
-		 (!has_received || tcp->last_data_sent + TICK_MS < tcp->last_data_recv))
-		buf_printf(out, "request delivered %s ago, nothing back yet", span);
-	else if (serves && has_received &&
-		 (!has_sent || tcp->last_data_recv + TICK_MS < tcp->last_data_sent))
+	else if (!awaits_answer(facts))
+		buf_printf(out, "idle for %s%s", span,
+			   last_speaker(facts) == SPEAKER_UNKNOWN
+				   ? "; cannot tell if an answer is due"
+				   : "");
+	else if (entry_is_accepted(self->entry))
 		buf_printf(out, "request read %s ago, not answered yet", span);
 	else
-		buf_printf(out, "idle for %s", span);
+		buf_printf(out, "request delivered %s ago, nothing back yet", span);
 }
 
 static const char *tcp_state_phrase(const struct side *self)
@@ -164,10 +161,10 @@ static void put_tcp(struct buf *out, struct words *words, const struct facts *fa
 	if (!self->tcp_len)
 		buf_puts(out, self->sock->send_q || self->sock->recv_q ? "data is queued"
 								       : "nothing queued");
-	else if (side_sum(self, SUM_ACKED) + side_sum(self, SUM_RECEIVED) > 1)
+	else if (side_moves_data(self))
 		put_traffic(out, words, facts);
 	else
-		put_silence(out, words, self);
+		put_silence(out, words, facts);
 }
 
 void diagnosis_put_plain(struct buf *out, const struct diagnosis *diagnosis,

@@ -3,12 +3,14 @@
 
 #include "watch.h"
 
-/* A queue must be seen to stand still this long. Just under a second, so one interval will do. */
-#define STALL_TIME MSEC(900)
+/* Longer than a busy server keeps a request waiting. */
+#define REQUEST_WAIT MSEC(5000)
 /* Above this many bytes a second, on a short path, the limit is a processor and not a fault. */
 #define FAST_RATE 50e6
 /* Below this round trip, no buffer is too small for the path. */
 #define LONG_PATH MSEC(1)
+
+#define FRESH_TIME MSEC(3000)
 
 /* Sockets that mean something only together. */
 struct crowd {
@@ -18,6 +20,8 @@ struct crowd {
 	uint32_t size;
 	uint32_t lingering; /* TIME-WAIT, or long in CLOSE-WAIT */
 	uint32_t oldest_ms; /* of those */
+	uint32_t fresh;	    /* those of them that are younger than FRESH_TIME */
+	uint32_t served;    /* those of them that a server on this host closed */
 	bool unclosed;	    /* in CLOSE-WAIT; else they connect to one destination */
 };
 
@@ -77,10 +81,11 @@ struct words;
 struct rule {
 	enum verdict verdict;
 	enum blame blame;
-	unsigned stage;	   /* enum stage */
-	bool inbound;	   /* it is about what the socket receives */
-	bool needs_peer;   /* it matches only where the other end is on this host */
-	const char *onset; /* the text of the event */
+	unsigned stage;	      /* enum stage */
+	bool inbound;	      /* it is about what the socket receives */
+	bool needs_peer;      /* it matches only where the other end is on this host */
+	bool explains_stalls; /* it takes over at once from a verdict that the reader has stopped */
+	const char *onset;    /* the text of the event */
 	struct match (*test)(const struct facts *facts);
 	void (*word)(struct words *words, const struct facts *facts);
 };
@@ -94,10 +99,12 @@ static inline int64_t verdict_hold(enum verdict verdict)
 	return verdict_severity(verdict) == SEVERITY_STUCK ? MSEC(2000) : MSEC(3000);
 }
 
-/* Takes in what matched in this sample, if anything. Only a worse verdict cuts a hold short. */
+/* Takes in what matched in this sample, if anything. A worse verdict cuts a hold short. */
 void standing_update(struct standing *standing, const struct rule *rule, struct match match,
 		     bool from_start, int64_t now);
 
+bool is_local_reader(const struct side *peer);
+bool receives_from_elsewhere(const struct facts *facts);
 /* Whether there is enough of a recent past to call anything slow. */
 bool side_is_measured(const struct side *side);
 bool side_is_window_limited(const struct side *side);
@@ -107,9 +114,21 @@ bool reader_lags(const struct side *sender, const struct side *receiver);
 /* Whether nothing but the owner's system call can tell that this unix socket is stuck. */
 bool unix_may_be_blocked(const struct facts *facts);
 
+enum speaker {
+	SPEAKER_NONE,
+	SPEAKER_UNKNOWN, /* the last data in each direction passed in one tick of the kernel */
+	SPEAKER_SELF,
+	SPEAKER_PEER,
+};
+
+enum speaker last_speaker(const struct facts *facts);
+/* The client spoke last, and all was delivered and read. A one-way stream looks the same. */
+bool awaits_answer(const struct facts *facts);
+
 extern const struct rule rule_reader_stopped, rule_own_reader_stopped, rule_zero_window,
 	rule_request_unread, rule_reader_slow, rule_own_reader_slow, rule_rcvbuf_small,
 	rule_own_rcvbuf_small, rule_peer_window;
+extern const struct rule rule_reader_bursts, rule_own_reader_bursts, rule_peer_bursts;
 extern const struct rule rule_connect_unanswered, rule_local_drop, rule_probes_unanswered,
 	rule_mtu_blackhole, rule_peer_silent;
 extern const struct rule rule_sndbuf_small, rule_loss, rule_local_queue, rule_path_queue,

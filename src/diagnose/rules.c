@@ -11,10 +11,13 @@ static const struct rule *const connection_rules[] = {
 	&rule_connect_unanswered,
 	&rule_local_drop,
 	&rule_probes_unanswered,
+	&rule_reader_bursts,
+	&rule_peer_bursts,
 	&rule_reader_stopped,
 	&rule_zero_window,
 	&rule_mtu_blackhole,
 	&rule_peer_silent,
+	&rule_own_reader_bursts,
 	&rule_own_reader_stopped,
 	&rule_request_unread,
 	&rule_reader_slow,
@@ -62,6 +65,21 @@ const struct rule *rules_apply(const struct facts *facts, struct match *match)
 	return NULL;
 }
 
+bool is_local_reader(const struct side *peer)
+{
+	return peer->entry && !entry_is_queued(peer->entry);
+}
+
+/* After the peer's FIN, nobody is kept waiting by a full buffer. */
+bool receives_from_elsewhere(const struct facts *facts)
+{
+	uint8_t state = facts->self.sock->state;
+
+	return !facts->peer.entry && facts->self.sock->inode &&
+	       (state == STATE_ESTABLISHED || state == STATE_FIN_WAIT_1 ||
+		state == STATE_FIN_WAIT_2);
+}
+
 bool side_is_measured(const struct side *side)
 {
 	double span = side_sum(side, SUM_SPAN);
@@ -96,7 +114,9 @@ void standing_update(struct standing *standing, const struct rule *rule, struct 
 	enum severity weight = held ? verdict_severity(held->verdict) : SEVERITY_NONE;
 	bool same = rule && held && rule->verdict == held->verdict;
 
-	if (held && !same && now - standing->seen_at >= verdict_hold(held->verdict)) {
+	if (held && !same &&
+	    (now - standing->seen_at >= verdict_hold(held->verdict) ||
+	     (rule && rule->explains_stalls && verdict_is_reader_stall(held->verdict)))) {
 		*standing = (struct standing){ 0 };
 		weight = SEVERITY_NONE;
 	}

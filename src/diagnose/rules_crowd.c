@@ -64,7 +64,7 @@ static uint32_t ports_held(const struct facts *facts)
 	int reuse = facts->ports.tw_reuse;
 	bool reused = reuse == 2 ? end_stays_home(facts->self.sock) : reuse != 0;
 
-	return facts->crowd->size - (reused ? facts->crowd->lingering : 0);
+	return facts->crowd->size - (reused ? facts->crowd->lingering : facts->crowd->served);
 }
 
 static struct match test_ports_exhausted(const struct facts *facts)
@@ -87,7 +87,8 @@ static void cite_ports(struct words *words, const struct facts *facts)
 	cite(words, "time_wait", TYPE_NUMBER, facts->crowd->lingering);
 	if (facts->ports.count)
 		cite(words, "ports_pct", TYPE_PERCENT,
-		     MIN(100 * ratio(facts->crowd->size, facts->ports.count), 100));
+		     MIN(100 * ratio(facts->crowd->size - facts->crowd->served, facts->ports.count),
+			 100));
 	cite_sysctl(words, facts->self.entry, "net.ipv4.ip_local_port_range");
 	cite_sysctl(words, facts->self.entry, "net.ipv4.tcp_tw_reuse");
 }
@@ -95,7 +96,7 @@ static void cite_ports(struct words *words, const struct facts *facts)
 static void word_ports_exhausted(struct words *words, const struct facts *facts)
 {
 	const struct tracked *self = facts->self.entry;
-	uint32_t held = ports_held(facts);
+	uint32_t held = ports_held(facts), waiting = facts->crowd->lingering - facts->crowd->served;
 
 	PHRASE(words, "%s ports: %u of %u", words->certain ? "out of" : "short of", held,
 	       facts->ports.count);
@@ -103,11 +104,11 @@ static void word_ports_exhausted(struct words *words, const struct facts *facts)
 		"%s has taken %u of the %u local ports for %s, %u of them in TIME-WAIT. New "
 		"connections there %s with EADDRNOTAVAIL.",
 		connector(words, self), held, facts->ports.count,
-		endpoint_of(words, self, END_PEER), facts->crowd->lingering,
+		endpoint_of(words, self, END_PEER), waiting,
 		words->certain ? "fail" : "will probably soon fail");
 	cite_ports(words, facts);
 	NEXT(words, "Reuse connections, or widen net.ipv4.ip_local_port_range.");
-	if (held == facts->crowd->size && facts->crowd->lingering > held / 2) {
+	if (held == facts->crowd->size - facts->crowd->served && waiting > held / 2) {
 		NEXT(words,
 		     " The command changes a setting, so that connect takes over TIME-WAIT.");
 		suggest_in_netns(words, self, "sysctl -w net.ipv4.tcp_tw_reuse=1");
@@ -133,14 +134,17 @@ static void word_churn(struct words *words, const struct facts *facts)
 {
 	const struct tracked *self = facts->self.entry;
 	uint32_t count = facts->crowd->lingering;
-	double rate = ratio((double)count * USEC_PER_SEC, (double)MAX(words->age, USEC_PER_SEC));
+	uint32_t fresh = facts->crowd->fresh;
+	int64_t span = MAX(fresh ? MIN(words->age, FRESH_TIME) : words->age, USEC_PER_SEC);
+	double rate = ratio((double)(fresh ? fresh : count) * USEC_PER_SEC, (double)span);
 
 	PHRASE(words, "%u TIME-WAIT, %s new/s", count, as_number(words, rate));
 	SUMMARY(words,
-		"%s has opened and closed about %s connections a second to %s over the last %s, "
-		"which leaves %u in TIME-WAIT.",
-		connector(words, self), as_number(words, rate), endpoint_of(words, self, END_PEER),
-		as_span(words, words->age), count);
+		"%s has made about %s short connections a second to %s over the last %s%s. %u are "
+		"in TIME-WAIT.",
+		connector(words, self), as_number(words, rate),
+		endpoint_of(words, self, entry_server_end(self)), as_span(words, span),
+		fresh ? "" : ", though none just now", count);
 	cite(words, "connect_rate", TYPE_EVENT_RATE, rate);
 	cite_ports(words, facts);
 	NEXT(words, "Keep-alive or a connection pool would save the handshakes and the ports.");

@@ -49,9 +49,11 @@ static void say_not_accepting(struct words *words, const struct side *self)
 {
 	uint32_t waiting = self->sock->recv_q;
 
-	SUMMARY(words, "%s is %snot accepting on %s, or too slowly: %u connection%s",
-		who(words, self->entry), probably(words),
-		endpoint_of(words, self->entry, END_LOCAL), waiting,
+	SUMMARY(words, "%s is %snot accepting", who(words, self->entry), probably(words));
+	if (entry_holder(self->entry))
+		SUMMARY(words, " on %s", endpoint_of(words, self->entry, END_LOCAL));
+	SUMMARY(words, "%s: %u connection%s",
+		entry_is_stopped(self->entry) ? "" : ", or too slowly", waiting,
 		waiting == 1 ? " waits" : "s wait");
 	if (longest_wait(self))
 		SUMMARY(words, ", the oldest for %s", as_span(words, longest_wait(self)));

@@ -16,6 +16,8 @@
 #define QUEUE_LOST_SHARE 0.02
 #define DEEP_QUEUE_FACTOR 3
 #define QUEUE_SHARE 0.6
+/* On a short path any queue is deep. No queue excuses this much loss. */
+#define HEAVY_LOST_SHARE 0.1
 
 /* The hold is seen in 30% of sightings at eight requests a second. */
 #define NAGLE_SHARE 0.2
@@ -90,7 +92,7 @@ static struct match test_loss(const struct facts *facts)
 	if (!side_is_measured(self) || watch->lost < LOST_MIN || share < LOST_SHARE ||
 	    side_sum(self, SUM_RETRANS) <= 0 || watch->losing_for < LOSING_TIME)
 		return NO_MATCH;
-	if (stands_in_queue(self, SIGN_PATH_QUEUE) &&
+	if (share < HEAVY_LOST_SHARE && stands_in_queue(self, SIGN_PATH_QUEUE) &&
 	    (share < QUEUE_LOST_SHARE ||
 	     side_mean(self, SUM_RTT) >= (double)DEEP_QUEUE_FACTOR * side_min_rtt(self)))
 		return NO_MATCH;
@@ -129,6 +131,7 @@ static void say_queue(struct words *words, const struct facts *facts, const char
 {
 	const struct side *self = &facts->self;
 	double rtt = side_mean(self, SUM_RTT);
+	double lost = ratio(self->watch->lost, self->watch->sent);
 	const char *delay = as_usec(words, MAX(rtt - side_min_rtt(self), 0));
 
 	PHRASE(words, "%s queue adds %s", kind, delay);
@@ -141,6 +144,11 @@ static void say_queue(struct words *words, const struct facts *facts, const char
 	cite(words, "tx_rate", TYPE_BYTE_RATE, side_rate(self, SUM_ACKED));
 	cite(words, "rtt", TYPE_USEC, rtt);
 	cite_field(words, F_min_rtt, self->entry);
+	if (self->watch->lost >= LOST_MIN && lost >= LOST_SHARE) {
+		SUMMARY(words, " %.1f%% of the packets are lost, in that queue or elsewhere.",
+			MIN(100 * lost, 100));
+		cite(words, "retrans_pct", TYPE_PERCENT, MIN(100 * lost, 100));
+	}
 }
 
 static struct match test_local_queue(const struct facts *facts)

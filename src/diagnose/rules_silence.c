@@ -248,7 +248,11 @@ static void word_peer_silent(struct words *words, const struct facts *facts)
 		"%s. ",
 		who(words, self->entry), who_peer(words, facts), as_span(words, words->age),
 		self->retries, as_span(words, self->expires));
-	if (!peer->tcp_len)
+	if (!peer->tcp_len && MSEC(self->tcp.last_ack_recv) + SILENCE < words->age)
+		SUMMARY(words,
+			"Packets from the peer have come since, so it is up, and those to it "
+			"are dropped on the way.");
+	else if (!peer->tcp_len)
 		SUMMARY(words, "The peer is down, or the path drops packets.");
 	else if (peer->tcp.bytes_received > self->tcp.bytes_acked &&
 		 peer->mem.drops >= self->retries)

@@ -5,8 +5,7 @@
 /* A reader is called slow only while it is seen to read; else it may be about to count as stopped.
  */
 #define READING_PAUSE MSEC(400)
-/* Longer than a busy server keeps a request waiting, and longer than a stray line ending. */
-#define REQUEST_WAIT MSEC(5000)
+/* Longer than a stray line ending. */
 #define REQUEST_MIN 3
 #define MOSTLY 0.7
 /* The flow moves this much of the window in each round trip when the window is its limit. */
@@ -40,11 +39,6 @@ static struct match match_closed_window(const struct side *self)
 	if (self->tcp_len && !self->tcp.unacked && self->unsent_for == self->watched_for)
 		return match_since(certain, MSEC(self->tcp.last_data_sent));
 	return match_seen(certain, self->unsent_for);
-}
-
-static bool is_local_reader(const struct side *peer)
-{
-	return peer->entry && !entry_is_queued(peer->entry);
 }
 
 static void say_sender_waits(struct words *words, const struct facts *facts)
@@ -93,6 +87,7 @@ static void word_reader_stopped(struct words *words, const struct facts *facts)
 	cite_field(words, F_send_q, facts->self.entry);
 	cite_field(words, F_snd_wnd, facts->self.entry);
 	advise_on_reader(words, facts->peer.entry, "instead of reading");
+	note_may_resume(words, facts, false);
 }
 
 const struct rule rule_reader_stopped = {
@@ -104,16 +99,6 @@ const struct rule rule_reader_stopped = {
 	.test = test_reader_stopped,
 	.word = word_reader_stopped,
 };
-
-/* After the peer's FIN, nobody is kept waiting by a full buffer. */
-static bool receives_from_elsewhere(const struct facts *facts)
-{
-	uint8_t state = facts->self.sock->state;
-
-	return !facts->peer.entry && facts->self.sock->inode &&
-	       (state == STATE_ESTABLISHED || state == STATE_FIN_WAIT_1 ||
-		state == STATE_FIN_WAIT_2);
-}
 
 static struct match test_own_reader_stopped(const struct facts *facts)
 {
@@ -145,6 +130,7 @@ static void word_own_reader_stopped(struct words *words, const struct facts *fac
 	cite_field(words, F_recv_fill, self);
 	cite_field(words, F_rcv_wnd, self);
 	advise_on_reader(words, self, "instead of reading");
+	note_may_resume(words, facts, true);
 }
 
 const struct rule rule_own_reader_stopped = {
@@ -183,12 +169,13 @@ static void word_request_unread(struct words *words, const struct facts *facts)
 {
 	const struct tracked *self = facts->self.entry;
 
+	words->certain |= entry_is_stopped(self);
 	PHRASE(words, "%s leaves a request unread", brief(words, self));
 	SUMMARY(words,
-		"%s has probably stopped serving %s: a request of %s has lain unread for %s, and "
+		"%s has %sstopped serving %s: a request of %s has lain unread for %s, and "
 		"nothing was sent meanwhile.",
-		who(words, self), who_peer(words, facts), as_bytes(words, self->row.sock.recv_q),
-		as_span(words, words->age));
+		who(words, self), probably(words), who_peer(words, facts),
+		as_bytes(words, self->row.sock.recv_q), as_span(words, words->age));
 	cite_field(words, F_recv_q, self);
 	cite_field(words, F_last_data_recv, self);
 	cite_field(words, F_last_data_sent, self);
@@ -234,6 +221,7 @@ static void word_zero_window(struct words *words, const struct facts *facts)
 	cite_field(words, F_last_data_sent, self);
 	NEXT(words, "The cause is at the other end: look for a full Recv-Q there.");
 	suggest_asking_peer(words, self);
+	note_may_resume(words, facts, false);
 }
 
 const struct rule rule_zero_window = {
@@ -452,10 +440,14 @@ static void word_peer_window(struct words *words, const struct facts *facts)
 	const char *rate = as_rate(words, side_rate(self, SUM_ACKED));
 
 	PHRASE(words, "held to %s by the peer's window", rate);
-	SUMMARY(words,
-		"The window that %s offers holds %s to %s. Either the application there reads "
-		"slowly or its receive buffer is too small; this end cannot tell which.",
-		who_peer(words, facts), who(words, self->entry), rate);
+	SUMMARY(words, "The window that %s offers holds %s to %s. ", who_peer(words, facts),
+		who(words, self->entry), rate);
+	if (side_min_rtt(self) < LONG_PATH)
+		SUMMARY(words, "The path is too short for a small buffer to matter much, so the "
+			       "application there probably reads slowly.");
+	else
+		SUMMARY(words, "Either the application there reads slowly or its receive buffer is "
+			       "too small; this end cannot tell which.");
 	cite_window_share(words, self);
 	cite(words, "tx_rate", TYPE_BYTE_RATE, side_rate(self, SUM_ACKED));
 	cite_field(words, F_snd_wnd, self->entry);

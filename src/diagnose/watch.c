@@ -2,6 +2,8 @@
 
 /* How far back lost and sent segments are remembered. */
 #define LOSS_MEMORY MSEC(10000)
+/* A reader that goes on for this long without a pause has recovered. */
+#define BURST_MAX MSEC(3000)
 /* BBR keeps a full bottleneck's round trip just under twice the minimum. */
 #define QUEUED_RTT_FACTOR 1.5
 #define PATH_QUEUE_DELAY MSEC(5)
@@ -229,6 +231,38 @@ static void note_progress(struct watch *watch, const struct vitals *now,
 	}
 }
 
+/* `told_ms` is how long the kernel says that nothing has moved, for the first sighting. */
+static void note_bursts(struct bursts *bursts, bool full, float moved, int64_t elapsed,
+			uint32_t told_ms)
+{
+	if (full && moved <= 0) {
+		bursts->pause += elapsed > 0 ? elapsed : MSEC(told_ms);
+		bursts->flowing = 0;
+		return;
+	}
+	if (bursts->pause >= STALL_TIME)
+		bursts->longest = MAX(bursts->longest, bursts->pause);
+	bursts->flowing += elapsed;
+	bursts->span += bursts->pause + elapsed;
+	bursts->bytes += (uint64_t)MIN(moved, (float)UINT32_MAX);
+	bursts->pause = 0;
+	if (!bursts->longest || bursts->longest > PAUSE_MAX || bursts->flowing > BURST_MAX)
+		*bursts = (struct bursts){ 0 };
+}
+
+static void note_pauses(struct watch *watch, const struct side *side, const float *sums)
+{
+	const struct tcp_stats *tcp = &side->tcp;
+	int64_t elapsed = MAX(side->entry->past.elapsed, 0);
+
+	if (!SIDE_HAS(side, snd_wnd))
+		return;
+	note_bursts(&watch->sending, tcp->snd_wnd < MIN(tcp->snd_mss, side->sock->send_q),
+		    sums[SUM_ACKED], elapsed, tcp->last_data_sent);
+	note_bursts(&watch->reading, is_backlogged(side->sock, &side->mem), sums[SUM_READ], elapsed,
+		    tcp->last_data_recv);
+}
+
 void watch_observe(struct watch *watch, const struct tracked *entry, int64_t now)
 {
 	float sums[SUM_COUNT] = { 0 };
@@ -241,13 +275,16 @@ void watch_observe(struct watch *watch, const struct tracked *entry, int64_t now
 	}
 	side_read(&side, entry, NULL, now);
 	note_signs(&watch->newer, &side);
-	if (entry->past.elapsed <= 0)
+	if (entry->past.elapsed <= 0) {
+		note_pauses(watch, &side, sums);
 		return;
+	}
 	vitals_read(&vitals, side.sock);
 	measure(sums, &vitals, &entry->past);
 	for (int i = 0; i < SUM_COUNT; i++)
 		watch->newer.sums[i] += sums[i];
 	note_loss(watch, sums);
+	note_pauses(watch, &side, sums);
 	note_progress(watch, &vitals, &entry->past.vitals, sums, now);
 }
 

@@ -1,12 +1,16 @@
 /* What is remembered of a socket while anything happens on it, and what a rule sees of it. */
 #pragma once
 
+#include "diagnose/finding.h"
 #include "ends.h"
 #include "model/tcp_info.h"
 
 #define MSEC(n) ((int64_t)(n)*USEC_PER_MSEC)
 
 #define DNS_PORT 53
+
+/* A queue must be seen to stand still this long. Just under a second, so one interval will do. */
+#define STALL_TIME MSEC(900)
 
 /* The recent past is two of these, the newer one still filling. */
 #define TALLY_SPAN MSEC(1500)
@@ -56,10 +60,20 @@ struct standing {
 	bool certain, since_is_bound;
 };
 
+/* The stalls of one direction from which its reader came back. Times are in microseconds. */
+struct bursts {
+	int64_t pause;	 /* the one under way, or 0 */
+	int64_t longest; /* of those that ended; 0 if none has */
+	int64_t flowing; /* since the last pause */
+	int64_t span;	 /* from the start of the first pause to that of this one */
+	uint64_t bytes;	 /* in that span */
+};
+
 /* Times are monotonic. */
 struct watch {
 	struct tally older, newer;
 	struct standing standing;
+	struct bursts sending, reading;
 	int64_t began_at;
 	int64_t sent_at; /* when the send queue last moved or was empty */
 	int64_t read_at; /* the same for the receive queue, or a listener's accept queue */
@@ -136,6 +150,18 @@ static inline double side_sign_share(const struct side *side, enum sign sign)
 static inline double side_mean(const struct side *side, enum sum sum)
 {
 	return ratio(side_sum(side, sum), side->recent.sightings);
+}
+
+static inline bool side_moves_data(const struct side *side)
+{
+	/* A FIN counts as one byte. */
+	return side_sum(side, SUM_ACKED) + side_sum(side, SUM_RECEIVED) > 1;
+}
+
+/* Since data last went either way. */
+static inline int64_t side_silence(const struct side *side)
+{
+	return MSEC(MIN(side->tcp.last_data_sent, side->tcp.last_data_recv));
 }
 
 /* 0 until there has been a round trip. */

@@ -107,7 +107,7 @@ static const char *keep_sentences(struct words *words, struct buf *buf)
 void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 {
 	const struct claim *example = dossier->example;
-	const struct standing *standing = example->standing;
+	struct standing *standing = example->standing;
 	const struct rule *rule = standing->rule;
 	struct finding *finding = &dossier->finding;
 	int64_t now = diagnosis->time.mono;
@@ -135,6 +135,8 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 	arena_free(&dossier->words);
 	finding->evidence_count = 0;
 	finding->command = "";
+	finding->may_resume = false;
+	finding->explains_stalls = rule->explains_stalls;
 	finding->process = name_of(&words, blamed);
 	finding->subject = name_subject(&words, &facts, rule);
 	/* Its other end has closed since the rule matched, and the words may need it. */
@@ -144,6 +146,7 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 	} else {
 		rule->word(&words, &facts);
 	}
+	standing->certain = finding->certain = words.certain;
 	if (finding->count > 1 &&
 	    (dossier->mixed || (!example->crowd && facts.self.sock->state != STATE_LISTEN)))
 		say_how_many(&words, dossier, diagnosis);

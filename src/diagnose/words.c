@@ -79,6 +79,13 @@ const char *probably(const struct words *words)
 	return words->certain ? "" : "probably ";
 }
 
+static bool holder_is_stopped(struct host *host, const struct holder *holder)
+{
+	const char *doing = host_ask(host, FACT_PROCESS_DOING, 0, holder->pid);
+
+	return doing && !strcmp(doing, "stopped");
+}
+
 /* A master process holds its workers' sockets too, but only waits for them. */
 static int suspicion(struct host *host, const struct holder *holder)
 {
@@ -88,7 +95,7 @@ static int suspicion(struct host *host, const struct holder *holder)
 	for (size_t i = 0; doing && i < ARRAY_LEN(supervising); i++)
 		if (!strcmp(doing, supervising[i]))
 			return 0;
-	return doing && !strcmp(doing, "stopped") ? 2 : 1;
+	return holder_is_stopped(host, holder) ? 2 : 1;
 }
 
 const struct holder *entry_holder(const struct tracked *entry)
@@ -102,6 +109,13 @@ const struct holder *entry_holder(const struct tracked *entry)
 		if (suspicion(host, &holders.items[i]) > suspicion(host, chosen))
 			chosen = &holders.items[i];
 	return chosen;
+}
+
+bool entry_is_stopped(const struct tracked *entry)
+{
+	const struct holder *holder = entry_holder(entry);
+
+	return holder && holder_is_stopped(entry->row.host, holder);
 }
 
 const char *address_of(struct words *words, const struct tracked *entry, enum end end)

@@ -10,7 +10,7 @@ struct words {
 	struct arena *arena;
 	struct buf summary, next;
 	int64_t age;	/* by the rule's test in this sample */
-	bool certain;	/* the same */
+	bool certain;	/* the same; the words may settle it by what they ask the host */
 	bool elsewhere; /* the user's shell is not in the namespace that sockq runs in */
 };
 
@@ -41,6 +41,10 @@ const char *address_of(struct words *words, const struct tracked *entry, enum en
 
 /* The call in which a holder sleeps while writing to the socket, or NULL. */
 const char *entry_blocked_sending(const struct tracked *entry);
+/* By a signal, a debugger or the freezer. */
+bool entry_is_stopped(const struct tracked *entry);
+/* For a stall of the reader: sets may_resume if watching longer could show it to be a pause. */
+void note_may_resume(struct words *words, const struct facts *facts, bool inbound);
 /* Adds "curl is sleeping in nanosleep." to the summary, and to the evidence. */
 void say_doing(struct words *words, const struct tracked *entry);
 
@@ -55,7 +59,10 @@ size_t sysctl_numbers(const struct tracked *entry, const char *name, int64_t *nu
 
 /* A command that runs in the entry's network namespace. It must hold no untrusted text. */
 void suggest_in_netns(struct words *words, const struct tracked *entry, const char *command);
-/* strace for five seconds where that is safe, or else a look at the threads. calls may be NULL. */
+/*
+ * strace for five seconds where that is safe, or else a look at the threads. With calls NULL, the
+ * question is what keeps the process; if that is known already, the advice so far is replaced.
+ */
 void suggest_watching(struct words *words, const struct tracked *entry, const char *calls);
 void suggest_capture(struct words *words, const struct tracked *entry);
 void suggest_asking_peer(struct words *words, const struct tracked *entry);

@@ -11,6 +11,7 @@ enum {
 	WIDEST = 100, /* longer lines are hard to read */
 	NARROWEST = 40,
 	SOCKETS_LISTED = 4,
+	WAITS_LISTED = 3,
 };
 
 static void put_styled(struct buf *out, const struct findings_style *style, const char *code,
@@ -32,16 +33,15 @@ static void put_label(struct buf *out, const struct findings_style *style, const
 	buf_fill(out, ' ', LABEL_WIDTH - strlen(label));
 }
 
-/* On a pipe it stays on one line, for grep. label may be NULL. */
-static void put_paragraph(struct buf *out, const struct findings_style *style, const char *label,
-			  const char *text)
+/* On a pipe it stays on one line, for grep. The first line has its margin already. */
+static void put_wrapped(struct buf *out, const struct findings_style *style, size_t margin,
+			const char *text)
 {
-	size_t margin = INDENT + (label ? LABEL_WIDTH : 0), column = margin;
+	size_t column = margin;
 	size_t width = style->screen.terminal && style->screen.width >= NARROWEST
 			       ? MIN(style->screen.width - 1, WIDEST)
 			       : SIZE_MAX;
 
-	put_label(out, style, label);
 	for (const char *at = text; *at;) {
 		size_t blanks = strspn(at, " ");
 		struct str word = { at + blanks, strcspn(at + blanks, " ") };
@@ -57,6 +57,14 @@ static void put_paragraph(struct buf *out, const struct findings_style *style, c
 		column += blanks + text_width(word);
 	}
 	buf_putc(out, '\n');
+}
+
+/* label may be NULL. */
+static void put_paragraph(struct buf *out, const struct findings_style *style, const char *label,
+			  const char *text)
+{
+	put_label(out, style, label);
+	put_wrapped(out, style, INDENT + (label ? LABEL_WIDTH : 0), text);
 }
 
 static bool put_field(struct buf *out, const char *before, const struct row *row, enum field_id id)
@@ -124,10 +132,9 @@ static void put_members(struct buf *out, const struct finding *finding,
 
 static void put_time(struct buf *out, int64_t wall, bool with_date)
 {
-	time_t seconds = (time_t)(wall / USEC_PER_SEC);
-	struct tm local;
+	struct tm local = clock_local(wall);
 
-	if (with_date && localtime_r(&seconds, &local))
+	if (with_date)
 		buf_printf(out, "%d-%02d-%02d ", local.tm_year + 1900, local.tm_mon + 1,
 			   local.tm_mday);
 	clock_put_time_of_day(out, wall, 0);
@@ -248,4 +255,60 @@ void findings_put_counters(struct buf *out, const struct conclusions *conclusion
 	}
 	if (last)
 		buf_puts(out, ".\n");
+}
+
+void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
+			const struct findings_style *style)
+{
+	for (size_t i = 0; i < conclusions->counter_count; i++) {
+		const struct counter_rate *counter = &conclusions->counters[i];
+
+		if (!counter->netns && !strcmp(counter->name, "TcpAttemptFails"))
+			put_wrapped(
+				out, style, 0,
+				"A refused connection leaves no socket to judge; --trace=reset in "
+				"place of --why shows who tries which port.");
+	}
+}
+
+void findings_put_waits(struct buf *out, const struct survey *survey,
+			const struct findings_style *style)
+{
+	if (!survey->waits.len)
+		return;
+	put_wrapped(out, style, 0,
+		    "Delivered but not answered (a slow server, or else long polls or one-way "
+		    "streams):");
+	for (size_t i = 0; i < MIN(survey->waits.len, WAITS_LISTED); i++) {
+		AUTO_BUF line = { 0 };
+
+		wait_put_text(&line, &survey->waits.items[i]);
+		put_paragraph(out, style, NULL, buf_cstr(&line));
+	}
+	if (survey->waits.len > WAITS_LISTED)
+		buf_printf(out, "%*sand %zu more; a filter narrows them down\n", INDENT, "",
+			   survey->waits.len - WAITS_LISTED);
+	buf_putc(out, '\n');
+}
+
+void findings_put_survey(struct buf *out, const struct survey *survey,
+			 const struct findings_style *style)
+{
+	static const char *const names[OCCUPATION_COUNT] = {
+		[OCCUPATION_FINDING] = "with a finding",
+		[OCCUPATION_MOVING] = "moving data",
+		[OCCUPATION_WAITING] = "with an answer due",
+		[OCCUPATION_IDLE] = "quiet",
+		[OCCUPATION_LISTENING] = "listening",
+		[OCCUPATION_TIME_WAIT] = "in TIME-WAIT",
+		[OCCUPATION_OTHER] = "other",
+	};
+	AUTO_BUF line = { 0 };
+
+	for (size_t i = 0; i < OCCUPATION_COUNT; i++)
+		if (survey->counts[i])
+			buf_printf(&line, "%s%u %s",
+				   line.len ? ", " : "Sockets: ", survey->counts[i], names[i]);
+	buf_putc(&line, '.');
+	put_wrapped(out, style, 0, buf_cstr(&line));
 }

@@ -188,17 +188,112 @@ static void stall_is_two_events_at_any_interval(void **state)
 	}
 }
 
+static void gulp(struct lab *lab, struct chronicle *chronicle, int64_t pause)
+{
+	lab->fakes[0].tcp.bytes_acked += 65536;
+	lab->fakes[1].tcp.bytes_received += 65536;
+	lab->fakes[0].tcp.last_data_sent = lab->fakes[1].tcp.last_data_recv = 0;
+	for (; pause > 0; pause -= lab->interval) {
+		run(lab, lab->interval);
+		chronicle_add(chronicle, lab->now);
+	}
+}
+
 static void reader_that_reads_in_gulps_does_not_flicker(void **state)
 {
 	struct lab *lab = *state;
-	struct fake *sender = close_window(add_sender(lab)), *reader = fill_buffer(add_reader(lab));
+	struct chronicle chronicle = { 0 };
 
-	for (int i = 0; i < 10; i++) {
-		run(lab, MS(1600));
-		sender->tcp.bytes_acked += 65536;
-		reader->tcp.bytes_received += 65536;
+	close_window(add_sender(lab));
+	fill_buffer(add_reader(lab));
+	for (int i = 0; i < 10; i++)
+		gulp(lab, &chronicle, MS(i % 2 ? 4800 : 1600));
+	assert_string_equal(buf_cstr(&lab->log), "sse -> curl stalled: zero window\n"
+						 "sse -> curl slowed: the reader reads in bursts\n"
+						 "sse -> curl became reader-slow after 1.6 s\n");
+	chronicle_free(&chronicle);
+}
+
+static void pauses_are_taken_back_but_the_final_stop_is_not(void **state)
+{
+	static const enum verdict verdicts[][2] = {
+		{ VERDICT_READER_SLOW, VERDICT_READER_STOPPED },
+		{ VERDICT_PEER_WINDOW, VERDICT_ZERO_WINDOW },
+		{ VERDICT_READER_SLOW, VERDICT_READER_STOPPED },
+	};
+
+	for (size_t view = 0; view < 2 * ARRAY_LEN(verdicts); view++) {
+		struct chronicle chronicle = { 0 };
+		void *own;
+
+		lab_open(&own);
+
+		struct lab *lab = own;
+
+		lab->interval = MS(view < 3 ? 200 : 1000);
+		close_window(add_sender(lab))->gone = view % 3 == 2;
+		fill_buffer(add_reader(lab))->gone = view % 3 == 1;
+		for (int i = 0; i < 3; i++)
+			gulp(lab, &chronicle, MS(4000));
+		assert_int_equal(chronicle.episodes.len, 1);
+		assert_holds(chronicle.episodes.items[0].finding.summary, "in bursts with pauses");
+		gulp(lab, &chronicle, MS(10000));
+		assert_int_equal(chronicle.episodes.len, 2);
+		for (size_t i = 0; i < 2; i++)
+			assert_int_equal(chronicle.episodes.items[i].finding.verdict,
+					 verdicts[view % 3][i]);
+		chronicle_free(&chronicle);
+		lab_close(&own);
 	}
-	assert_string_equal(buf_cstr(&lab->log), "sse -> curl stalled: zero window\n");
+}
+
+static void only_a_young_stall_with_a_history_is_worth_watching_longer(void **state)
+{
+	struct lab *lab = *state;
+	struct fake *sender = close_window(add_sender(lab));
+
+	fill_buffer(add_reader(lab));
+	assert_false(expect(lab, VERDICT_READER_STOPPED)->may_resume);
+	sender->tcp.rwnd_limited += MS(2000);
+	run(lab, MS(200));
+	assert_true(lab->now->findings[0]->may_resume);
+	lab->doing = "stopped";
+	run(lab, MS(200));
+	assert_false(lab->now->findings[0]->may_resume);
+	lab->doing = NULL;
+	run(lab, MS(2000));
+	assert_false(expect(lab, VERDICT_READER_STOPPED)->may_resume);
+}
+
+static void socket_in_two_findings_is_listed_once_in_each(void **state)
+{
+	struct lab *lab = *state;
+
+	add_listener(lab, "0.0.0.0", 128);
+	retransmit(add_sender(lab));
+	retransmit(add_reader(lab));
+	run(lab, MS(2000));
+	assert_int_equal(lab->now->finding_count, 2);
+	assert_int_equal(lab->now->findings[0]->member_count, 2);
+	assert_int_equal(lab->now->findings[1]->member_count, 2);
+}
+
+static void known_cause_gets_its_remedy_and_no_strace(void **state)
+{
+	static const char *const remedies[][2] = {
+		{ "stopped by a signal", "kill -CONT 101" },
+		{ "stopped by a debugger", "TracerPid /proc/101/" },
+		{ "frozen with its cgroup", "/proc/101/cgroup" },
+		{ "blocked in writev to a pipe", "lsof" },
+		{ "waiting in read from a pipe", "strace" },
+	};
+	struct lab *lab = *state;
+
+	fill_buffer(add_reader(lab));
+	for (size_t i = 0; i < ARRAY_LEN(remedies); i++) {
+		lab->activity = remedies[i][0];
+		assert_holds(expect(lab, VERDICT_READER_STOPPED)->command, remedies[i][1]);
+	}
 }
 
 static void close_is_no_recovery_and_the_chronicle_keeps_the_sockets(void **state)
@@ -281,6 +376,7 @@ static void any_history_gives_whole_findings_and_paired_events(void **state)
 {
 	struct lab *lab = *state;
 	struct chronicle chronicle = { 0 };
+	struct map open = { 0 };
 	uint64_t seed = 1;
 
 	add_listener(lab, "0.0.0.0", 2);
@@ -295,8 +391,10 @@ static void any_history_gives_whole_findings_and_paired_events(void **state)
 		for (size_t at = 0; at < lab->now->event_count; at++) {
 			const struct finding_event *event = &lab->now->events[at];
 
-			assert_int_equal(map_get(&chronicle.open, event->finding->id) == MAP_NONE,
+			assert_int_equal(map_add(&open, event->finding->id, 0) == MAP_NONE,
 					 event->turn == TURN_BEGAN);
+			if (event->turn == TURN_ENDED)
+				map_remove(&open, event->finding->id);
 		}
 		for (size_t at = 0; at < lab->now->finding_count; at++) {
 			const struct finding *finding = lab->now->findings[at];
@@ -309,6 +407,10 @@ static void any_history_gives_whole_findings_and_paired_events(void **state)
 		chronicle_add(&chronicle, lab->now);
 	}
 	assert_true(chronicle.episodes.len > 100);
+	for (size_t at = 0; at < chronicle.episodes.len; at++)
+		assert_int_equal(map_get(&chronicle.open, chronicle.episodes.items[at].finding.id),
+				 chronicle.episodes.items[at].ended ? MAP_NONE : at);
+	map_free(&open);
 	chronicle_free(&chronicle);
 }
 
@@ -328,6 +430,10 @@ int main(void)
 		LAB_TEST(filter_on_the_verdict_narrows_the_findings),
 		LAB_TEST(stall_is_two_events_at_any_interval),
 		LAB_TEST(reader_that_reads_in_gulps_does_not_flicker),
+		LAB_TEST(pauses_are_taken_back_but_the_final_stop_is_not),
+		LAB_TEST(only_a_young_stall_with_a_history_is_worth_watching_longer),
+		LAB_TEST(socket_in_two_findings_is_listed_once_in_each),
+		LAB_TEST(known_cause_gets_its_remedy_and_no_strace),
 		LAB_TEST(close_is_no_recovery_and_the_chronicle_keeps_the_sockets),
 		LAB_TEST(jump_in_time_starts_afresh),
 		LAB_TEST(strace_is_never_suggested_where_it_can_hang_the_host),

@@ -398,6 +398,87 @@ static void kernel_without_snd_wnd_raises_no_false_alarm(void **state)
 	assert_false(expect(*state, VERDICT_ZERO_WINDOW)->certain);
 }
 
+static void request_that_a_stopped_server_leaves_unread_is_certain(void **state)
+{
+	struct lab *lab = *state;
+	struct fake *server = add_sender(lab);
+
+	add_listener(lab, "0.0.0.0", 128);
+	server->head.idiag_rqueue = 432;
+	server->tcp.last_data_sent = server->tcp.last_data_recv = 60000;
+	assert_false(expect(lab, VERDICT_READER_STOPPED)->certain);
+	lab->doing = "stopped";
+	assert_true(expect(lab, VERDICT_READER_STOPPED)->certain);
+}
+
+static void peer_that_still_sends_is_not_called_down(void **state)
+{
+	struct fake *sender = retransmit(add_sender(*state));
+
+	assert_holds(expect(*state, VERDICT_PEER_SILENT)->summary, "The peer is down");
+	sender->tcp.last_ack_recv = 0;
+	run(*state, MS(200));
+	assert_holds(((struct lab *)*state)->now->findings[0]->summary, "so it is up");
+}
+
+static void window_on_a_short_path_points_at_the_reader(void **state)
+{
+	send_bulk(add_sender(*state), 90000)->rate.rwnd_limited = 990000;
+	assert_holds(expect(*state, VERDICT_PEER_WINDOW)->summary, "probably reads slowly");
+}
+
+static void deep_queue_tells_of_its_loss_and_excuses_no_heavy_one(void **state)
+{
+	struct fake *sender = send_bulk(add_sender(*state), 1448000);
+
+	sender->tcp.unacked = 20;
+	sender->tcp.rtt = 12000;
+	sender->rate.retrans = 50;
+	assert_holds(expect(*state, VERDICT_PATH_QUEUE)->summary, "5.0% of the packets are lost");
+	sender->rate.retrans = 400;
+	run(*state, MS(2000));
+	expect(*state, VERDICT_LOSS);
+}
+
+static void late_ack_tells_who_spoke_last_within_one_tick(void **state)
+{
+	struct fake *server = add_sender(*state), *client = add_reader(*state);
+
+	add_listener(*state, "0.0.0.0", 128);
+	client->tcp.last_data_sent = client->tcp.last_data_recv = client->tcp.last_ack_recv = 7000;
+	server->tcp = client->tcp;
+	expect_silence(*state);
+	assert_string_equal(plain(*state, server),
+			    "idle for 12 s; cannot tell if an answer is due");
+	server->tcp.last_ack_recv -= 40;
+	run(*state, MS(200));
+	assert_string_equal(plain(*state, client), "idle for 12 s");
+	server->tcp.last_ack_recv += 40;
+	client->tcp.last_ack_recv -= 40;
+	run(*state, MS(200));
+	assert_string_equal(plain(*state, server), "request read 12 s ago, not answered yet");
+	assert_string_equal(plain(*state, client), "request delivered 12 s ago, nothing back yet");
+	client->tcp.last_ack_recv = 1000; /* the answer to a keepalive probe */
+	run(*state, MS(200));
+	assert_holds(plain(*state, client), "cannot tell");
+}
+
+static void churn_counts_what_a_local_server_closed_and_gives_the_present_rate(void **state)
+{
+	struct lab *lab = *state;
+
+	lab->tw_reuse = "0";
+	add_listener(lab, "0.0.0.0", 128);
+	for (int i = 0; i < 300; i++) {
+		struct fake *fake = add(lab, NULL, "127.0.0.1", 8080, "127.0.0.1", 40000 + i);
+
+		fake->head.idiag_state = STATE_TIME_WAIT;
+		fake->head.idiag_expires = i < 150 ? 59000 : 5000;
+	}
+	assert_holds(expect(lab, VERDICT_CHURN)->summary,
+		     "about 50 short connections a second to 127.0.0.1:8080");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -439,6 +520,12 @@ int main(void)
 		LAB_TEST(close_wait_that_still_streams_is_no_leak),
 		LAB_TEST(rows_from_proc_show_a_stall_without_certainty),
 		LAB_TEST(kernel_without_snd_wnd_raises_no_false_alarm),
+		LAB_TEST(request_that_a_stopped_server_leaves_unread_is_certain),
+		LAB_TEST(peer_that_still_sends_is_not_called_down),
+		LAB_TEST(window_on_a_short_path_points_at_the_reader),
+		LAB_TEST(deep_queue_tells_of_its_loss_and_excuses_no_heavy_one),
+		LAB_TEST(late_ack_tells_who_spoke_last_within_one_tick),
+		LAB_TEST(churn_counts_what_a_local_server_closed_and_gives_the_present_rate),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
