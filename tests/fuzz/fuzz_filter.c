@@ -23,6 +23,24 @@ static void use_filter(const struct filter *filter, struct host *host, bool with
 		abort();
 }
 
+static struct holders no_holders(struct host *host, uint32_t inode)
+{
+	return (struct holders){ 0 };
+}
+
+/* An answer that is given as sure without the holders must be the answer with them. */
+static void try_hidden(const struct filter *filter, struct host *host)
+{
+	struct host blind = { .ask = host->ask, .holders = no_holders };
+	struct fake_socket seen, hidden;
+
+	fake_tcp(&seen, host, "10.0.0.1", 80, "10.0.0.2", 40000, 7);
+	fake_tcp(&hidden, &blind, "10.0.0.1", 80, "10.0.0.2", 40000, 7);
+	if (!filter_hinges_on_holder(filter, &hidden.row) &&
+	    filter_matches(filter, &hidden.row) != filter_matches(filter, &seen.row))
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const families[] = { "inet", "unix", "link", "netlink", "vsock", "xdp" };
@@ -50,6 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		selection_add_table(&text.flags, "tcp");
 	if (!query_parse(&query, &text, &err))
 		use_filter(query.filter, &host, data[0] & 64);
+	if (!text.bare_words_search)
+		try_hidden(query.filter, &host);
 	query_free(&query);
 	return 0;
 }
