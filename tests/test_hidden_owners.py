@@ -94,3 +94,7 @@ def test_a_replay_keeps_the_doubt(sockq, sockq_nobody, theirs, public_dir):
     sockq_nobody("-t", "--record", "plain.sockq", "-c1")
     result = sockq("--replay", public_dir / "plain.sockq", "-tlq", "process = theirs", status=1)
     assert DOUBT in result.stderr
+
+
+def test_a_recorder_says_what_it_may_be_missing(sockq_nobody, theirs):
+    assert DOUBT in sockq_nobody("-t", "--record", "some.sockq", "-c1", "process = theirs").stderr

@@ -68,6 +68,7 @@ static int save_sample(void *context, struct sampler *sampler, struct error *err
 
 	if (tracker->sample == 1) {
 		run->began = tracker->time;
+		doubts_weigh_sample(run->recorder.session, tracker);
 		session_note_hidden(run->recorder.session);
 	}
 	if (result || !run->shows_progress)

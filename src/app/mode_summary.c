@@ -118,21 +118,20 @@ int mode_summary(struct session *session, struct error *err)
 	if (result)
 		return result;
 	switch (options->format) {
-	case FORMAT_TEXT:
-		put_text(out, &counts);
-		break;
 	case FORMAT_JSON:
 	case FORMAT_JSONL:
 		put_json(out, &counts, options->format == FORMAT_JSON);
 		break;
 	case FORMAT_CSV:
 	case FORMAT_TSV:
-		put_cells(out, &counts, options->format == FORMAT_CSV ? ',' : '\t',
+		put_cells(out, &counts, format_separator(options->format),
 			  !options->show.no_header);
 		break;
 	case FORMAT_PROMETHEUS:
 		put_metrics(out, &counts);
 		break;
+	default:
+		put_text(out, &counts);
 	}
 	return writer_flush(&session->console->out, err);
 }

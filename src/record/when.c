@@ -137,11 +137,7 @@ static int64_t on_day(const struct when *when, int64_t wall, int days)
 
 static long zone_at(int64_t wall)
 {
-	time_t seconds = (time_t)(wall / USEC_PER_SEC);
-	struct tm local = { 0 };
-
-	localtime_r(&seconds, &local);
-	return local.tm_gmtoff;
+	return clock_local(wall).tm_gmtoff;
 }
 
 /* Where summer time ends, clocks show one time twice. The other instant; or else the same. */
