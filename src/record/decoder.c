@@ -16,18 +16,20 @@ struct decoding {
 	struct record blank; /* what the steps so far say about the next record */
 };
 
-const struct nlmsghdr *record_message(struct record *record)
+struct nlmsghdr *record_put(struct buf *out, const struct record *record)
 {
-	if (!record->ticks)
-		return record->msg;
-
-	size_t len = record->msg->nlmsg_len;
+	const struct nlmsghdr *from = record->has_changed ? record->msg : record->patch->base;
+	size_t len = from->nlmsg_len;
+	struct nlmsghdr *msg = memcpy(buf_reserve(out, NLMSG_ALIGN(len)), from, NLMSG_ALIGN(len));
 	size_t attrs_at = MIN(NLMSG_LENGTH(sizeof(struct inet_diag_msg)), len);
-	struct str attrs = { (const char *)record->msg + attrs_at, len - attrs_at };
+	struct str attrs = { (const char *)msg + attrs_at, len - attrs_at };
 
-	clocks_advance(record->msg, record->table, attr_find(attrs, INET_DIAG_INFO), record->ticks);
-	record->ticks = 0;
-	return record->msg;
+	out->len += NLMSG_ALIGN(len);
+	if (!record->has_changed)
+		delta_patch(msg, (struct str){ record->patch->delta, record->patch->len });
+	if (record->ticks)
+		clocks_advance(msg, record->table, attr_find(attrs, INET_DIAG_INFO), record->ticks);
+	return msg;
 }
 
 static bool spend(struct decoder *decoder, uint64_t bytes)
@@ -101,14 +103,45 @@ static bool add_idle(struct decoding *decoding)
 	return record;
 }
 
+static struct nlmsghdr *keep_message(struct decoder *decoder)
+{
+	return memcpy(arena_alloc(&decoder->memory, decoder->message.len), decoder->message.data,
+		      decoder->message.len);
+}
+
 static bool add_changed(struct decoding *decoding)
 {
+	struct decoder *decoder = decoding->decoder;
 	struct record *record = carry_over(decoding);
 
 	if (!record)
 		return false;
-	record_message(record);
+	if (!record->has_changed || record->ticks) {
+		decoder->message.len = 0;
+		record_put(&decoder->message, record);
+		record->msg = record->has_changed ? memcpy(record->msg, decoder->message.data,
+							   decoder->message.len)
+						  : keep_message(decoder);
+		record->has_changed = true;
+		record->ticks = 0;
+	}
 	return delta_apply(record->msg, &decoding->sections[SECTION_CHANGES]);
+}
+
+/* Of the message at hand. Without a base, that becomes its own. */
+static const struct patch *keep_patch(struct decoder *decoder, const struct nlmsghdr *base)
+{
+	decoder->delta.len = 0;
+	if (base)
+		delta_put(&decoder->delta, base, (const void *)decoder->message.data);
+
+	struct patch *patch = arena_alloc(&decoder->memory, sizeof(*patch) + decoder->delta.len);
+
+	patch->base = base ? base : keep_message(decoder);
+	patch->len = (uint32_t)decoder->delta.len;
+	if (base)
+		memcpy(patch->delta, decoder->delta.data, patch->len);
+	return patch;
 }
 
 static int64_t read_birth(struct reader *ages, int64_t now)
@@ -120,6 +153,26 @@ static int64_t read_birth(struct reader *ages, int64_t now)
 	return now > 0 && age - AGE_KNOWN < (uint64_t)now ? now - (int64_t)(age - AGE_KNOWN) : -1;
 }
 
+/* Makes the message at hand that of the model, or else zeros. NULL if its shape is unsound. */
+static struct nlmsghdr *start_message(struct decoder *decoder, const struct record *model,
+				      struct reader *shapes)
+{
+	decoder->message.len = 0;
+	if (model)
+		return record_put(&decoder->message, model);
+
+	uint64_t len = read_number(shapes);
+
+	if (len <= BODY_OFFSET || len > SOCK_MESSAGE_MAX)
+		return NULL;
+	buf_fill(&decoder->message, 0, NLMSG_ALIGN(len));
+
+	struct nlmsghdr *msg = (void *)decoder->message.data;
+
+	*msg = (struct nlmsghdr){ (uint32_t)len, (uint16_t)read_number(shapes), NLM_F_MULTI };
+	return msg;
+}
+
 static bool add_new(struct decoding *decoding)
 {
 	struct decoder *decoder = decoding->decoder;
@@ -129,28 +182,19 @@ static bool add_new(struct decoding *decoding)
 	if (back > decoder->records.len)
 		return false;
 
-	const struct nlmsghdr *model =
-		back ? record_message(&decoder->records.items[decoder->records.len - back]) : NULL;
-	uint64_t len = model ? model->nlmsg_len : read_number(shapes);
+	const struct record *model =
+		back ? &decoder->records.items[decoder->records.len - back] : NULL;
+	struct nlmsghdr *msg = start_message(decoder, model, shapes);
+	struct record record = decoding->blank;
 
-	if (shapes->overrun || len <= BODY_OFFSET || len > SOCK_MESSAGE_MAX || !spend(decoder, len))
+	if (!msg || shapes->overrun || !spend(decoder, msg->nlmsg_len) ||
+	    !delta_apply(msg, &decoding->sections[SECTION_ARRIVALS]))
 		return false;
-
-	size_t size = NLMSG_ALIGN(len);
-	struct nlmsghdr *msg = arena_alloc(&decoder->memory, size);
-	struct record *record = VEC_PUSH(&decoder->records);
-
-	if (model) {
-		memcpy(msg, model, size);
-	} else {
-		memset(msg, 0, size);
-		*msg = (struct nlmsghdr){ (uint32_t)len, (uint16_t)read_number(shapes),
-					  NLM_F_MULTI };
-	}
-	*record = decoding->blank;
-	record->msg = msg;
-	record->born = read_birth(&decoding->sections[SECTION_AGES], record->time.mono);
-	return delta_apply(msg, &decoding->sections[SECTION_ARRIVALS]);
+	record.patch =
+		keep_patch(decoder, model && !model->has_changed ? model->patch->base : NULL);
+	record.born = read_birth(&decoding->sections[SECTION_AGES], record.time.mono);
+	*VEC_PUSH(&decoder->records) = record;
+	return true;
 }
 
 static bool add_run(struct decoding *decoding, enum step step, uint64_t count)
@@ -304,6 +348,8 @@ void decoder_free(struct decoder *decoder)
 {
 	free(decoder->records.items);
 	free(decoder->earlier.items);
+	buf_free(&decoder->message);
+	buf_free(&decoder->delta);
 	facts_free(&decoder->facts);
 	arena_free(&decoder->memory);
 }

@@ -6,8 +6,19 @@
 #include "record/about.h"
 #include "record/format.h"
 
+/* Most sockets never change and are much alike, so they are kept as differences from one. */
+struct patch {
+	const struct nlmsghdr *base;
+	uint32_t len;
+	char delta[];
+};
+
 struct record {
-	struct nlmsghdr *msg; /* read it through record_message() */
+	/* Read them through record_put(). */
+	union {
+		struct nlmsghdr *msg; /* once it has changed */
+		const struct patch *patch;
+	};
 	const struct holder *holders;
 	struct moment time;
 	int64_t born; /* as in struct batch */
@@ -16,6 +27,7 @@ struct record {
 	uint32_t ticks;	       /* by which the message's clocks are behind */
 	uint8_t table, origin; /* may be ones that this version does not know */
 	bool missed;
+	bool has_changed;
 };
 
 typedef VEC(struct record) record_list;
@@ -26,12 +38,13 @@ struct decoder {
 	struct about about;
 	uint64_t sample;
 	struct arena memory;
-	uint64_t spent; /* of CHAIN_MEMORY_MAX */
+	struct buf message, delta; /* of the record at hand */
+	uint64_t spent;		   /* of CHAIN_MEMORY_MAX */
 };
 
 /* The payload may come from anywhere. After a failure, only a key frame may follow. */
 bool decoder_apply(struct decoder *decoder, const struct frame *frame, struct str payload);
 void decoder_free(struct decoder *decoder);
 
-/* Whole and aligned, but its content is unchecked. */
-const struct nlmsghdr *record_message(struct record *record);
+/* Appends its message, padded, and returns that: whole, but with unchecked content. */
+struct nlmsghdr *record_put(struct buf *out, const struct record *record);

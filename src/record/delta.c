@@ -40,6 +40,16 @@ void delta_put(struct buf *out, const struct nlmsghdr *before, const struct nlms
 	buf_commit(out, end);
 }
 
+void delta_patch(struct nlmsghdr *msg, struct str delta)
+{
+	struct reader reader = reader_of(delta);
+	uint32_t *group = (uint32_t *)((char *)msg + BODY_OFFSET);
+
+	for (; reader_has_more(&reader); group += GROUP_WORDS)
+		for (unsigned mask = read_byte(&reader); mask; mask &= mask - 1)
+			group[__builtin_ctz(mask)] += (uint32_t)unzigzag(read_number(&reader));
+}
+
 void delta_scatter(struct buf *columns, const char *delta, size_t message_len)
 {
 	for (size_t at = BODY_OFFSET; at < message_len; at += GROUP_BYTES) {

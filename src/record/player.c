@@ -15,6 +15,7 @@ struct player {
 	struct notifier *notifier;
 	struct squeezer *squeezer;
 	struct buf packed, payload, batch;
+	struct buf message; /* of one record, to look into */
 
 	struct decoder decoder;
 	struct frame frame; /* that the decoder holds; its number is 0 if there is none */
@@ -208,10 +209,18 @@ static bool is_event(const struct record *record)
 	return record->origin == ORIGIN_CLOSED || record->origin == ORIGIN_TRACE;
 }
 
-/* By namespace and table; IPv4 before IPv6; listeners first. */
-static uint64_t listing_rank(const struct record *record, struct map *namespaces)
+/* Valid until the next call. */
+static const struct nlmsghdr *message_of(struct player *player, const struct record *record)
 {
-	const struct inet_diag_msg *head = NLMSG_DATA(record->msg);
+	player->message.len = 0;
+	return record_put(&player->message, record);
+}
+
+/* By namespace and table; IPv4 before IPv6; listeners first. */
+static uint64_t listing_rank(struct player *player, const struct record *record,
+			     struct map *namespaces)
+{
+	const struct inet_diag_msg *head = NLMSG_DATA(message_of(player, record));
 	uint32_t fresh = (uint32_t)namespaces->len;
 	uint64_t rank = MIN(map_add(namespaces, record->netns, fresh), fresh) + 1;
 
@@ -227,7 +236,7 @@ static int compare_places(const void *a, const void *b)
 }
 
 /* Each place is a rank, and below it the position of a record. */
-static size_t choose_records(const struct player *player, const struct emission *emission,
+static size_t choose_records(struct player *player, const struct emission *emission,
 			     uint64_t *places)
 {
 	struct map namespaces = { 0 };
@@ -246,7 +255,7 @@ static size_t choose_records(const struct player *player, const struct emission 
 		if (emission->ordered && is_event(record))
 			rank = namespaces.len ? UINT32_MAX : 0;
 		else if (emission->ordered)
-			rank = listing_rank(record, &namespaces);
+			rank = listing_rank(player, record, &namespaces);
 		places[count] = rank << 32 | i;
 		sorted &= !count || places[count - 1] < places[count];
 		count++;
@@ -286,20 +295,18 @@ int player_emit(struct player *player, const struct emission *emission, struct e
 				return result;
 			batch = batch_of_record(record);
 		}
-
-		const struct nlmsghdr *msg = record_message(record);
-
-		buf_put(&player->batch, msg, NLMSG_ALIGN(msg->nlmsg_len));
+		record_put(&player->batch, record);
 	}
 	return flush_batch(player, batch, emission, err);
 }
 
-static bool decode_record(struct record *record, struct sock *sock)
+static bool decode_record(struct player *player, const struct record *record, struct sock *sock)
 {
 	struct batch batch = batch_of_record(record);
 	struct error ignored;
 
-	return is_known_kind(record) && !sock_decode(sock, &batch, record->msg, &ignored);
+	return is_known_kind(record) &&
+	       !sock_decode(sock, &batch, message_of(player, record), &ignored);
 }
 
 enum presence player_presence(struct player *player, const struct sock *sock)
@@ -311,7 +318,7 @@ enum presence player_presence(struct player *player, const struct sock *sock)
 			struct record *record = &player->decoder.records.items[i];
 			struct sock missed;
 
-			if (record->missed && decode_record(record, &missed))
+			if (record->missed && decode_record(player, record, &missed))
 				map_set(&player->missed, sock_key(&missed), 0);
 		}
 	}
@@ -330,7 +337,7 @@ static struct holders player_holders(struct host *host, uint32_t inode)
 		for (uint32_t i = 0; i < player->decoder.records.len; i++) {
 			struct sock sock;
 
-			if (records[i].holder_count && decode_record(&records[i], &sock))
+			if (records[i].holder_count && decode_record(player, &records[i], &sock))
 				map_set(&player->by_inode, sock.inode, i);
 		}
 	}
@@ -385,6 +392,7 @@ void player_free(struct player *player)
 	buf_free(&player->packed);
 	buf_free(&player->payload);
 	buf_free(&player->batch);
+	buf_free(&player->message);
 	decoder_free(&player->decoder);
 	map_free(&player->by_inode);
 	map_free(&player->missed);
