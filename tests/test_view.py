@@ -5,11 +5,12 @@ import os
 import re
 import resource
 import socket
+import time
 
 import pytest
 
 from support import TIMEOUT, wait_until
-from view_fixtures import FAST, clock, row
+from view_fixtures import FAST, clock, is_sanitized, row
 
 pytest_plugins = ["view_fixtures"]
 
@@ -179,17 +180,50 @@ def test_interval_keys(watch):
     view.wait_for("every 500ms")
 
 
-def test_a_dear_sample_stretches_the_interval(sockq, sockets, cleanup):
+@pytest.fixture
+def many_descriptors(cleanup):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limits[1] < 16384:
         pytest.skip("needs 16384 descriptors")
     resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
     cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_dear_sample_stretches_the_interval(sockq, sockets, many_descriptors):
     listener = sockets.listen(8080)
     view = sockq.terminal("-Wn", "-I", "10ms")  # first, as select() takes low descriptors only
     for _ in range(7000):
         sockets.connect(listener)
     view.wait_for(row("slowed to every", "14,001 sockets"))
+
+
+def test_a_pause_rebuilds_idle_sockets_only_for_a_look(sockq, sockets, many_descriptors):
+    def resident():
+        with open(f"/proc/{view.process.pid}/statm") as statm:
+            return int(statm.read().split()[1]) * resource.getpagesize()
+
+    listener = sockets.listen(8080)
+    view = sockq.terminal("-Wtan", "-I", "200ms")
+    pairs = [sockets.connect(listener, port=10000 + i) for i in range(7000)]
+    view.wait_for("14,001 sockets")
+    idle = time.monotonic() + 8  # a connection counts as idle after six seconds and an interval
+    view.wait_for(lambda _: time.monotonic() > idle)
+    pairs[3000][0].send(b"x" * 777)
+    sent = clock(view)
+    ticks = set()
+    view.wait_for(lambda _: ticks.add(clock(view)) or len(ticks - {sent}) > 3)
+    live = resident()
+    view.press("Space", "Left")
+    view.wait_for(lambda _: "PAUSED" in view.lines[0] and clock(view) != max(ticks))
+    view.wait_for(row("14,001 sockets: 14,000 estab"))
+    view.press("j", "Enter")
+    view.wait_for(row("tcp 127.0.0.1:8080 → 127.0.0.1:10000"))
+    paused = resident()
+    view.press("Esc", "G")
+    view.wait_for(row(">", "127.0.0.1:16999", "127.0.0.1:8080"))
+    view.press("5")
+    view.wait_for(row("127.0.0.1", " 14000 ", " 777 "))
+    assert is_sanitized(sockq) or paused - live < (resident() - live) * 0.6
 
 
 @pytest.mark.parametrize("limit", [("-c", 3), ("--duration", "300ms")])

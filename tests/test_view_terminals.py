@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import resource
 import signal
 import subprocess
@@ -10,7 +9,7 @@ import subprocess
 import pytest
 
 from support import TIMEOUT, require, wait_until
-from view_fixtures import FAST, row
+from view_fixtures import FAST, is_sanitized, row
 
 pytest_plugins = ["view_fixtures"]
 
@@ -100,9 +99,8 @@ def test_a_fatal_signal_restores_the_terminal(watch, number):
 
 
 def test_running_out_of_memory_restores_the_terminal(sockq, watch):
-    with open(sockq.path, "rb") as binary:
-        if re.search(b"__[at]san_init", binary.read()):
-            pytest.skip("a sanitizer has its own allocator")
+    if is_sanitized(sockq):
+        pytest.skip("a sanitizer has its own allocator")
     view = watch()
     resource.prlimit(view.process.pid, resource.RLIMIT_DATA, (4096, 4096))
     view.resize(1000, 500)

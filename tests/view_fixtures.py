@@ -16,6 +16,11 @@ def row(*words):
     return lambda text: any(pattern.search(line) for line in text.splitlines())
 
 
+def is_sanitized(sockq):
+    with open(sockq.path, "rb") as binary:
+        return re.search(b"__[at]san_init", binary.read())
+
+
 def clock(view):
     return view.lines[0].split()[0]
 

@@ -51,6 +51,15 @@ struct mark timeline_start(struct timeline *timeline);
  */
 int timeline_show(struct timeline *timeline, struct sampler *sampler, uint64_t number,
 		  struct mark *shown, struct error *err);
+/*
+ * From now on this sampler is spared the connections that are idle in the sample of that number,
+ * but for the sockets whose keys are in `keep`; or none, if that is NULL or few are idle.
+ * Returns 1 if any are, 0 or -errno. Clear its tracker next.
+ */
+int timeline_abridge(struct timeline *timeline, const struct sampler *sampler, uint64_t number,
+		     const struct map *keep, struct error *err);
+/* How many selected sockets the sampler has been spared, in the sample that it holds. */
+uint32_t timeline_left_out(const struct timeline *timeline, const struct sampler *sampler);
 /* Frees what timeline_show() keeps for this sampler, whose tracker must have been cleared. */
 void timeline_release(struct timeline *timeline, const struct sampler *sampler);
 

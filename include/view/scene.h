@@ -38,7 +38,8 @@ struct scene {
 
 	bool settled; /* no sample is under way, so the diagnosis may be asked */
 	uint32_t version;
-	int64_t time;		      /* wall clock; 0 before the first sample */
+	uint32_t left_out; /* idle connections that the tracker was spared: see view_reach() */
+	int64_t time;	   /* wall clock; 0 before the first sample */
 	VEC(struct problem) problems; /* worst first */
 	struct meter meters[METERS_MAX];
 	size_t meter_count;

@@ -106,6 +106,12 @@ void view_accept_filter(struct view *view);
 /* A line in place of the key hints, until the next key; all but INK_STUCK also fade. */
 void view_say(struct view *view, enum ink ink, const char *text);
 
+/*
+ * Between samples. While paused, the keys of the only idle connections that the scene need hold.
+ * NULL once the view has to have them all, and from then until it resumes.
+ */
+const struct map *view_reach(struct view *view);
+
 /* enum need: of the columns and sort keys in use */
 uint32_t view_needs(const struct view *view);
 /* Whether host names are shown, which may arrive between samples. */

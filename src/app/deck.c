@@ -7,12 +7,10 @@ enum {
 	COST_SHARE = 5, /* a sample may take a fifth of the interval */
 	/* How many rows may be replayed before a moment, to give its plots a past. */
 	WARM_UP_ROWS = 50000,
+	ABRIDGED_FROM = 5000, /* sockets */
 	PROGRESS_INTERVAL = 200 * USEC_PER_MSEC,
 	LONGEST_GAP = 5 * USEC_PER_SEC, /* of a file, as it is played */
 };
-
-static const int64_t intervals_msec[] = { 10,	20,   50,   100,   200,	  500,
-					  1000, 2000, 5000, 10000, 30000, 60000 };
 
 static void reel_init(struct reel *reel, struct session *session, struct breather breather)
 {
@@ -28,7 +26,7 @@ static void reel_forget(struct reel *reel)
 	scene_clear(&reel->scene);
 }
 
-static void say(const struct deck *deck, const char *text)
+void deck_say(const struct deck *deck, const char *text)
 {
 	notify(&deck->session->console->notifier, NOTICE_HINT, "%s", text);
 }
@@ -132,14 +130,18 @@ static void count_sample(struct deck *deck, const struct reel *reel)
 static void settle_front(struct deck *deck)
 {
 	struct reel *front = &deck->front;
+	const struct conclusions *conclusions = settle(front);
 
-	journal_add(&deck->journal, settle(front), front->sampler.tracker.time.wall);
+	journal_add(&deck->journal, conclusions, front->sampler.tracker.time.wall);
+	for (size_t i = 0; i < conclusions->finding_count; i++)
+		deck->idle_ones_count |=
+			conclusions->findings[i]->verdict == VERDICT_PORTS_EXHAUSTED;
 	deck->status.scanned = front->scene.time;
 	if (deck->status.feed != FEED_FILE)
 		count_sample(deck, front);
 }
 
-static void apply_interval(struct deck *deck)
+void deck_apply_interval(struct deck *deck)
 {
 	struct sampler *sampler = &deck->front.sampler;
 	int64_t interval = MAX(deck->status.interval, deck->status.stretched);
@@ -158,7 +160,7 @@ static void stretch_interval(struct deck *deck, int64_t cost)
 		unit *= 10;
 	deck->last_cost = cost;
 	deck->status.stretched = needed > deck->status.interval ? (needed / unit + 1) * unit : 0;
-	apply_interval(deck);
+	deck_apply_interval(deck);
 }
 
 static bool lacks_an_owner(const struct tracker *tracker)
@@ -229,12 +231,34 @@ static int read_ahead(struct deck *deck, struct error *err)
 	return 1;
 }
 
-static void schedule_play(struct deck *deck)
+void deck_schedule_play(struct deck *deck)
 {
 	struct mark next = timeline_at_number(deck->timeline, deck->back.at.number + 1);
 	double gap = (double)(next.time.mono - deck->back.at.time.mono) / deck->status.speed;
 
 	deck->play_at = clock_mono() + (int64_t)MIN(gap, LONGEST_GAP);
+}
+
+/*
+ * Which connections are idle differs from one sample to the next, so each starts afresh. Once the
+ * back has held them all, it keeps them, and a step forward costs one sample.
+ */
+static int abridge(struct deck *deck, uint64_t target, struct error *err)
+{
+	struct reel *back = &deck->back;
+	const struct map *keep = deck->idle_ones_count ? NULL : deck->reach;
+	bool begins =
+		keep && !back->at.number && deck->front.sampler.tracker.list.len >= ABRIDGED_FROM;
+
+	if (!begins && !deck->back_is_abridged)
+		return 0;
+
+	int result = timeline_abridge(deck->timeline, &back->sampler, target, keep, err);
+
+	deck->back_is_abridged = result > 0;
+	reel_forget(back);
+	back->at.number = 0;
+	return result;
 }
 
 static int show_wanted(struct deck *deck, struct error *err)
@@ -245,9 +269,16 @@ static int show_wanted(struct deck *deck, struct error *err)
 	uint64_t lead = MIN(WARM_UP_ROWS / (rows + 1), TREND_POINTS);
 	uint64_t target = MIN(MAX(deck->wanted, extent.first.number), extent.last.number);
 	uint64_t number = MAX(target - MIN(target, lead), extent.first.number);
-	int result = 1;
 
+	if (deck->wanted < target && deck->status.feed == FEED_LIVE)
+		deck_say(deck, "The history no longer reaches back so far.");
 	deck->wanted = target;
+
+	int result = abridge(deck, target, err);
+
+	if (result < 0)
+		return result;
+	result = 1;
 	if (!deck->back_is_stale && back->at.number < target && back->at.number + 1 >= number)
 		number = MAX(back->at.number + 1, extent.first.number);
 	else if (number == back->at.number + 1 && number > extent.first.number)
@@ -258,12 +289,13 @@ static int show_wanted(struct deck *deck, struct error *err)
 			settle(back);
 	if (result <= 0)
 		return result ? result : error_invalid(err, "the history has lost a sample");
+	back->scene.left_out = timeline_left_out(deck->timeline, &back->sampler);
 	if (deck->wanted == target)
 		deck->wanted = back->at.number;
 	if (deck->wanted)
 		deck->status.scene = &back->scene;
 
-	schedule_play(deck);
+	deck_schedule_play(deck);
 	return 1;
 }
 
@@ -275,7 +307,7 @@ static int play_on(struct deck *deck, struct error *err)
 
 	if (next.number <= deck->back.at.number) {
 		deck->status.paused = true;
-		say(deck, "This is the end of the recording.");
+		deck_say(deck, "This is the end of the recording.");
 		return 1;
 	}
 	count_sample(deck, &deck->back);
@@ -336,6 +368,8 @@ static void release_back(struct deck *deck)
 	reel_forget(&deck->back);
 	timeline_release(deck->timeline, &deck->back.sampler);
 	deck->back.at.number = 0;
+	deck->back.scene.left_out = 0;
+	deck->back_is_abridged = false;
 	malloc_trim(0);
 }
 
@@ -351,7 +385,8 @@ int deck_run(struct deck *deck, int fd, int64_t deadline, struct error *err)
 	/* However fast keys come, live samples are not put off for them. */
 	bool owes_sample = live && !deck->front_had_turn && clock_mono() >= deck->front.sampler.due;
 	bool behind = deck->wanted != deck->back.at.number || deck->back_is_stale ||
-		      deck->status.scene != &deck->back.scene;
+		      deck->status.scene != &deck->back.scene ||
+		      (deck->back.scene.left_out && !deck->reach);
 
 	if (deck->wanted && behind && !owes_sample) {
 		deck->front_had_turn = false;
@@ -361,106 +396,6 @@ int deck_run(struct deck *deck, int fd, int64_t deadline, struct error *err)
 		return run_replay(deck, fd, deadline, err);
 	deck->front_had_turn = true;
 	return run_live(deck, fd, deadline, err);
-}
-
-void deck_show(struct deck *deck, uint64_t number)
-{
-	deck->seeking_finding = false;
-	if (!number)
-		return;
-	deck->wanted = number;
-	deck->status.paused = true;
-}
-
-static uint64_t number_shown(const struct deck *deck)
-{
-	return deck->wanted ? deck->wanted : deck->front.at.number;
-}
-
-void deck_toggle_pause(struct deck *deck)
-{
-	struct extent extent = timeline_extent(deck->timeline);
-
-	if (!deck->status.paused) {
-		deck_show(deck, number_shown(deck));
-		return;
-	}
-	deck->status.paused = false;
-	deck->seeking_finding = false;
-	if (deck->status.feed != FEED_FILE) {
-		deck->wanted = 0;
-		deck->status.scene = &deck->front.scene;
-	} else if (deck->wanted >= extent.last.number) {
-		deck->wanted = extent.first.number;
-	} else {
-		schedule_play(deck);
-	}
-}
-
-void deck_step(struct deck *deck, int64_t samples)
-{
-	struct extent extent = timeline_extent(deck->timeline);
-	uint64_t number = number_shown(deck);
-
-	if (samples < 0 && number <= extent.first.number)
-		say(deck, "This is the oldest sample held.");
-	else if (samples > 0 && number >= extent.last.number)
-		say(deck, "This is the newest sample.");
-	else
-		deck_show(deck, number + (uint64_t)samples);
-}
-
-/* The two clocks drift apart, so a first guess is corrected from where it lands. */
-void deck_seek(struct deck *deck, int64_t wall)
-{
-	struct mark mark = timeline_extent(deck->timeline).last;
-
-	for (int tries = 0; tries < 2; tries++)
-		mark = timeline_at_time(deck->timeline,
-					mark.time.mono + (wall - mark.time.wall) + USEC_PER_MSEC);
-	deck_show(deck, mark.number);
-}
-
-void deck_seek_finding(struct deck *deck, bool forward)
-{
-	int64_t now = timeline_at_number(deck->timeline, number_shown(deck)).time.wall;
-	const struct note *note = journal_next_finding(&deck->journal, now, forward);
-	bool unread = forward && deck->status.scanned < deck->status.last;
-
-	if (note && note->time >= deck->status.first) {
-		deck_seek(deck, note->time);
-		notify(&deck->session->console->notifier, NOTICE_HINT, "%s %s", note->subject,
-		       note->text);
-	} else if (unread && !deck->seeking_finding) {
-		deck_show(deck, number_shown(deck));
-		say(deck, "Reading ahead for the next finding...");
-	} else if (!unread) {
-		say(deck,
-		    forward ? "No finding begins after this." : "No finding begins before this.");
-	}
-	deck->seeking_finding = !note && unread;
-}
-
-void deck_change_pace(struct deck *deck, bool up)
-{
-	struct view_status *status = &deck->status;
-	int64_t interval = status->interval;
-
-	if (status->feed == FEED_STREAM) {
-		say(deck, "The interval is that of the sender.");
-	} else if (status->feed == FEED_FILE) {
-		status->speed = up ? MIN(status->speed * 2, 4096) : MAX(status->speed / 2, 0.125);
-		schedule_play(deck);
-	} else {
-		for (size_t i = 0; i < ARRAY_LEN(intervals_msec); i++) {
-			int64_t step = intervals_msec[i] * USEC_PER_MSEC;
-
-			if (up ? step > interval && status->interval == interval : step < interval)
-				status->interval = step;
-		}
-		status->stretched = status->stretched > status->interval ? status->stretched : 0;
-		apply_interval(deck);
-	}
 }
 
 void deck_requery(struct deck *deck, bool restart)

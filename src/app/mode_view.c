@@ -202,6 +202,7 @@ static int run(struct watch *watch, struct error *err)
 		if (result || awaiting)
 			draw(watch);
 		awaiting = awaits_answers(watch);
+		watch->deck.reach = view_reach(watch->view);
 
 		int64_t deadline = more_keys ? 1 : awaiting ? clock_mono() + LATE_INTERVAL : 0;
 

@@ -1,5 +1,6 @@
 #include "app/timeline.h"
 
+#include "excerpt.h"
 #include "record/when.h"
 #include "recorder.h"
 #include "replay.h"
@@ -8,6 +9,7 @@
 struct showing {
 	const struct sampler *sampler;
 	struct playback playback;
+	struct excerpt excerpt;
 	uint32_t tracker_sample; /* differs once someone else has cleared the tracker */
 };
 
@@ -49,6 +51,7 @@ int timeline_open(struct timeline **timeline, struct session *session, struct sa
 
 static void showing_free(struct showing *showing)
 {
+	excerpt_free(&showing->excerpt);
 	playback_free(&showing->playback);
 	free(showing);
 }
@@ -141,12 +144,19 @@ struct mark timeline_start(struct timeline *timeline)
 	return replay && replay->at.number ? replay->at : timeline->tape->first.mark;
 }
 
-static struct showing *showing_for(struct timeline *timeline, const struct sampler *sampler,
-				   struct error *err)
+static struct showing *showing_of(const struct timeline *timeline, const struct sampler *sampler)
 {
 	for (size_t i = 0; i < timeline->showings.len; i++)
 		if (timeline->showings.items[i]->sampler == sampler)
 			return timeline->showings.items[i];
+	return NULL;
+}
+
+static struct showing *showing_for(struct timeline *timeline, const struct sampler *sampler,
+				   struct error *err)
+{
+	if (showing_of(timeline, sampler))
+		return showing_of(timeline, sampler);
 
 	struct showing *showing = MEM_NEW(struct showing);
 	const char *name = timeline->replay ? timeline->replay->recording.name : "the history";
@@ -158,6 +168,21 @@ static struct showing *showing_for(struct timeline *timeline, const struct sampl
 	}
 	showing->sampler = sampler;
 	return *VEC_PUSH(&timeline->showings) = showing;
+}
+
+int timeline_abridge(struct timeline *timeline, const struct sampler *sampler, uint64_t number,
+		     const struct map *keep, struct error *err)
+{
+	struct showing *showing = showing_for(timeline, sampler, err);
+
+	if (!showing)
+		return -ENOENT;
+	return excerpt_choose(&showing->excerpt, &showing->playback, sampler, number, keep);
+}
+
+uint32_t timeline_left_out(const struct timeline *timeline, const struct sampler *sampler)
+{
+	return showing_of(timeline, sampler)->excerpt.left_out;
 }
 
 /* After damage the next sound sample may be further on, and then nothing leads up to it. */
@@ -185,7 +210,8 @@ int timeline_show(struct timeline *timeline, struct sampler *sampler, uint64_t n
 
 	struct playback *playback = &showing->playback;
 
-	sampler->source = &playback->source;
+	sampler->source =
+		showing->excerpt.source.dump ? &showing->excerpt.source : &playback->source;
 	sampler->host = player_host(playback->player);
 	if (!step_to(showing, sampler, number)) {
 		tracker_clear(&sampler->tracker);

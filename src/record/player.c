@@ -95,6 +95,9 @@ static bool load(struct player *player, const struct frame *frame)
 	if (!decoder_apply(&player->decoder, frame, buf_str(&player->payload)))
 		return false;
 	player->frame = *frame;
+	/* A key frame is many times the size of those that follow it. */
+	if (!frame->since_key)
+		buf_free(&player->payload);
 	return true;
 }
 

@@ -223,8 +223,10 @@ static enum term_event start_afresh(struct term *term)
 {
 	struct winsize size = { 0 };
 
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
-		term->curses.wresize(term->window, size.ws_row, size.ws_col);
+	/* After a resize that failed, ncurses would write beyond its own screens. */
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
+	    term->curses.wresize(term->window, size.ws_row, size.ws_col) == ERR)
+		mem_exhausted();
 	term->curses.clearok(term->window, true);
 	/* Else reading the next key would paint the old picture first. */
 	term->curses.untouchwin(term->window);

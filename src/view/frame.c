@@ -79,6 +79,9 @@ void view_draw(struct view *view, struct grid *grid)
 	if (grid->width != view->marks.width)
 		table_remeasure(view);
 	sheet_gather(view);
+
+	bool lacks_sockets = scene_of(view)->left_out && !reach_covers_screen(view);
+
 	view->marks = (struct landmarks){
 		.width = grid->width, .tabs_y = -1, .heading_y = -1, .timeline_y = -1
 	};
@@ -94,6 +97,8 @@ void view_draw(struct view *view, struct grid *grid)
 		help_draw(view, pen);
 	else if (view->dialog == DIALOG_COLUMNS || view->dialog == DIALOG_SORT)
 		chooser_draw(view, pen);
+	else if (lacks_sockets)
+		pen_puts(&pen, INK_DIM, "Reading the history…");
 	else if (view->detail.open)
 		detail_draw(view, pen);
 	else

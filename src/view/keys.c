@@ -54,8 +54,10 @@ static void drill_into(struct view *view, const struct line *line)
 {
 	enum page_id from = view->page;
 	struct buf *label = &view->drill.label;
-	const struct column *naming = &pages[from]->columns[from == PAGE_LISTENERS ? 3 : 0];
+	const struct column *naming = pages[from]->columns;
 
+	while (from == PAGE_LISTENERS && naming->field != F_src)
+		naming++;
 	label->len = 0;
 	column_put(label, view, naming, line, INT_MAX);
 	view->drill.key = sheet_of(view)->selected;
@@ -157,17 +159,6 @@ static void shift_sort(struct view *view, int step)
 	sheet_sort_by(view, NULL);
 }
 
-static void reverse_sort(struct view *view)
-{
-	struct sheet *sheet = sheet_of(view);
-
-	for (size_t i = 0; i < sheet->sort.len; i++)
-		sheet->sort.items[i].descending = !sheet->sort.items[i].descending;
-	sheet->reversed = !sheet->sort.len && !sheet->reversed;
-	sheet->anchored = false;
-	view_invalidate(view);
-}
-
 static void cycle_names(struct view *view)
 {
 	view->names_asked_for = true;
@@ -194,7 +185,7 @@ static void click_heading(struct view *view, int x)
 		if (x < slot->x || x >= slot->x + slot->width || slot->column.unsortable)
 			continue;
 		if ((int)i == sheet_sorted_slot(sheet))
-			reverse_sort(view);
+			sheet_reverse(view);
 		else
 			sheet_sort_by(view, &slot->column);
 	}
@@ -288,7 +279,7 @@ static void change_state(struct view *view, uint32_t press)
 	else if (press == '<' || press == '>')
 		shift_sort(view, press == '<' ? -1 : 1);
 	else if (press == 'S')
-		reverse_sort(view);
+		sheet_reverse(view);
 	else if (press == 'n')
 		cycle_names(view);
 	else if (press == 'o')

@@ -38,7 +38,8 @@ static void gather_lines(struct view *view)
 	view->groups.len = 0;
 	map_clear(&view->group_positions);
 	memset(view->states, 0, sizeof(view->states));
-	view->shown = view->hidden = 0;
+	view->shown = view->states[STATE_ESTABLISHED] = scene_of(view)->left_out;
+	view->hidden = 0;
 	for (size_t i = 0; i < tracker->list.len; i++) {
 		const struct tracked *entry = tracker->list.items[i];
 		bool open = entry->sighting != SIGHTING_CLOSED;
@@ -93,6 +94,10 @@ static void follow_selection(struct view *view)
 					  : position_by_default(view);
 	size_t height = sheet->position - MIN(sheet->top, sheet->position);
 
+	if (view->reach.goal && view->page == PAGE_SOCKETS && !scene_of(view)->left_out) {
+		position = view->reach.goal;
+		view->reach.goal = 0;
+	}
 	place_selection(view, position == SIZE_MAX ? sheet->position : position);
 	if (sheet->top)
 		sheet->top = sheet->position - MIN(height, sheet->position);
@@ -139,7 +144,20 @@ void sheet_move(struct view *view, int64_t by)
 	sheet_gather(view);
 	if (llabs(by) == view->marks.lines && by != 1 && by != -1)
 		sheet->top = (size_t)MAX((int64_t)sheet->top + by, 0);
-	sheet_select(view, (size_t)MAX((int64_t)sheet->position + by, 0));
+
+	size_t goal = (size_t)MAX((int64_t)sheet->position + by, 0);
+
+	if (view->page == PAGE_SOCKETS && scene_of(view)->left_out)
+		view->reach.goal = reach_covers_line(view, goal) ? 0 : goal;
+	sheet_select(view, goal);
+}
+
+/* One sorts to see the top. */
+static void sort_anew(struct view *view)
+{
+	sheet_of(view)->anchored = false;
+	view->reach.exceeded |= view->page == PAGE_SOCKETS;
+	view_invalidate(view);
 }
 
 void sheet_sort_by(struct view *view, const struct column *column)
@@ -154,9 +172,17 @@ void sheet_sort_by(struct view *view, const struct column *column)
 
 		*VEC_PUSH(&sheet->sort) = (struct sort_key){ *column, is_amount };
 	}
-	/* One sorts to see the top. */
-	sheet->anchored = false;
-	view_invalidate(view);
+	sort_anew(view);
+}
+
+void sheet_reverse(struct view *view)
+{
+	struct sheet *sheet = sheet_of(view);
+
+	for (size_t i = 0; i < sheet->sort.len; i++)
+		sheet->sort.items[i].descending = !sheet->sort.items[i].descending;
+	sheet->reversed = !sheet->sort.len && !sheet->reversed;
+	sort_anew(view);
 }
 
 int sheet_find_slot(const struct sheet *sheet, const struct column *column)
@@ -170,4 +196,30 @@ int sheet_find_slot(const struct sheet *sheet, const struct column *column)
 int sheet_sorted_slot(const struct sheet *sheet)
 {
 	return sheet->sort.len ? sheet_find_slot(sheet, &sheet->sort.items[0].column) : -1;
+}
+
+void sheet_add_slot(struct sheet *sheet, struct column column)
+{
+	if (sheet_find_slot(sheet, &column) < 0)
+		*VEC_PUSH(&sheet->slots) = (struct slot){ .column = column };
+}
+
+void sheet_add_column(struct sheet *sheet, struct column column)
+{
+	int found = sheet_find_slot(sheet, &column);
+
+	column.keep = MIN(column.keep, 2);
+	if (found >= 0) {
+		sheet->slots.items[found].column = column;
+		return;
+	}
+	sheet_add_slot(sheet, column);
+
+	struct slot *last = &sheet->slots.items[sheet->slots.len - 1];
+
+	/* The verdict is prose, and reads best at the end. */
+	if (sheet->slots.len > 1 && last[-1].column.field == F_verdict) {
+		*last = last[-1];
+		last[-1] = (struct slot){ .column = column };
+	}
 }

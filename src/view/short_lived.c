@@ -4,12 +4,7 @@
  */
 #include "meters.h"
 
-static uint64_t hash_end(const struct sock *sock, enum end end)
-{
-	struct str address = address_unmapped(sock_address(sock, end));
-
-	return hash_bytes(end == END_LOCAL ? sock->sport : sock->dport, address.ptr, address.len);
-}
+#include "model/connection.h"
 
 static uint32_t count_connections(struct tracked *const *ends, size_t len)
 {
@@ -23,8 +18,7 @@ static uint32_t count_connections(struct tracked *const *ends, size_t len)
 		if (!sock->dport)
 			continue;
 		map_add(&peer_ports, sock->dport, 0);
-		count += map_add(&connections, hash_end(sock, END_LOCAL) + hash_end(sock, END_PEER),
-				 0) == MAP_NONE;
+		count += map_add(&connections, sock_connection_id(sock), 0) == MAP_NONE;
 	}
 	/* An end that aborts forgets its peer's port, so its own must do to find the other. */
 	for (size_t i = 0; i < len; i++)

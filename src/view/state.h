@@ -160,6 +160,13 @@ struct landmarks {
 	int width;
 };
 
+struct reach {
+	struct map keys;
+	size_t lines; /* of the sockets page, from the top */
+	size_t goal;  /* a line beyond them, to select once it is there */
+	bool surveyed, exceeded;
+};
+
 struct view {
 	struct view_setup setup;
 	const struct view_status *status;
@@ -211,6 +218,7 @@ struct view {
 		struct buf plain;
 	} focus;
 
+	struct reach reach;
 	struct landmarks marks;
 	struct buf scratch, sort_bytes;
 };
@@ -247,12 +255,18 @@ void sheet_select(struct view *view, size_t position);
 void sheet_move(struct view *view, int64_t by);
 /* By this column alone, in its usual direction; NULL for the page's own order. */
 void sheet_sort_by(struct view *view, const struct column *column);
+void sheet_reverse(struct view *view);
 /* The place of the column that leads the sort, or -1. */
 int sheet_sorted_slot(const struct sheet *sheet);
 int sheet_find_slot(const struct sheet *sheet, const struct column *column);
-
-/* view.c */
+/* One that was asked for is among the last to give way. */
 void sheet_add_column(struct sheet *sheet, struct column column);
+/* As it is, at the end, unless it is there already. */
+void sheet_add_slot(struct sheet *sheet, struct column column);
+
+/* reach.c: whether a scene that leaves sockets out will do */
+bool reach_covers_line(const struct view *view, size_t position);
+bool reach_covers_screen(struct view *view);
 
 /* layout.c: shares out a line from x to the width, and sets each slot's place */
 void layout_columns(struct sheet *sheet, int x, int width);

@@ -5,33 +5,6 @@
 #include "query/order.h"
 #include "state.h"
 
-static void add_slot(struct sheet *sheet, struct column column)
-{
-	if (sheet_find_slot(sheet, &column) < 0)
-		*VEC_PUSH(&sheet->slots) = (struct slot){ .column = column };
-}
-
-/* A column that was asked for is among the last to give way. */
-void sheet_add_column(struct sheet *sheet, struct column column)
-{
-	int found = sheet_find_slot(sheet, &column);
-
-	column.keep = MIN(column.keep, 2);
-	if (found >= 0) {
-		sheet->slots.items[found].column = column;
-		return;
-	}
-	add_slot(sheet, column);
-
-	struct slot *last = &sheet->slots.items[sheet->slots.len - 1];
-
-	/* The verdict is prose, and reads best at the end. */
-	if (sheet->slots.len > 1 && last[-1].column.field == F_verdict) {
-		*last = last[-1];
-		last[-1] = (struct slot){ .column = column };
-	}
-}
-
 static int choose_columns(struct sheet *sheet, const char *text, struct error *err)
 {
 	struct field_list list = { 0 };
@@ -47,7 +20,7 @@ static int choose_columns(struct sheet *sheet, const char *text, struct error *e
 		if (adds)
 			sheet_add_column(sheet, column);
 		else
-			add_slot(sheet, column);
+			sheet_add_slot(sheet, column);
 	}
 	return result;
 }
@@ -76,12 +49,12 @@ int view_new(struct view **made, const struct view_setup *setup, struct error *e
 	view->page = setup->problems_first ? PAGE_PROBLEMS : PAGE_SOCKETS;
 	buf_puts(&view->filter_text, setup->filter);
 	if (setup->with_netns) {
-		add_slot(sockets, column_of_field(F_netns));
-		add_slot(&view->sheets[PAGE_LISTENERS], column_of_field(F_netns));
+		sheet_add_slot(sockets, column_of_field(F_netns));
+		sheet_add_slot(&view->sheets[PAGE_LISTENERS], column_of_field(F_netns));
 	}
 	for (enum page_id page = 0; page < PAGE_COUNT; page++)
 		for (size_t i = 0; i < pages[page]->column_count; i++)
-			add_slot(&view->sheets[page], pages[page]->columns[i]);
+			sheet_add_slot(&view->sheets[page], pages[page]->columns[i]);
 	if (setup->columns)
 		result = choose_columns(sockets, setup->columns, err);
 	if (!result && setup->sort)
@@ -107,6 +80,7 @@ void view_free(struct view *view)
 	ranking_free(&view->ranking);
 	free(view->groups.items);
 	map_free(&view->group_positions);
+	map_free(&view->reach.keys);
 	free(view);
 }
 
@@ -118,6 +92,7 @@ void view_prepare(struct view *view)
 void view_set_filter(struct view *view, const struct query *query)
 {
 	view->filter = query;
+	view->reach.exceeded = true;
 	view_invalidate(view);
 }
 
