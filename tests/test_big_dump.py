@@ -1,10 +1,8 @@
 """Dumps big enough to be split over threads, and to overflow the hold on IPv6 rows."""
 
-import resource
-
 import pytest
 
-from support.sockets import port_of
+from support.sockets import allow_descriptors, port_of
 
 CONNECTIONS = 8500
 
@@ -12,11 +10,7 @@ CONNECTIONS = 8500
 @pytest.fixture
 def crowd(sockets, cleanup):
     """crowd({host: connections}) returns the sorted (state, local, peer) that a listing owes."""
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if limits[1] < 2 * CONNECTIONS + 500:
-        pytest.skip("needs a higher limit on open files")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
-    cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+    allow_descriptors(cleanup, 2 * CONNECTIONS + 500)
 
     def make(counts):
         rows = []

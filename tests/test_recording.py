@@ -14,6 +14,7 @@ import pytest
 
 import recording_reader
 from support import CASES, wait_until
+from support.sockets import md5_key
 from test_containers import DOCKER, ID, cgroups, inmate  # noqa: F401
 
 VERSION_1 = CASES / "version-1.sockq"
@@ -209,9 +210,8 @@ def test_a_table_that_was_not_recorded_is_not_passed_off_as_empty(sockq, sockets
 def test_secrets_stay_out(sockq, sockets, holder, path):
     key = b"the md5 key itself"
     listener = sockets.listen(179)
-    peer = struct.pack("H2x4s", socket.AF_INET, socket.inet_aton("10.1.2.3")).ljust(130, b"\0")
     try:
-        listener.setsockopt(socket.IPPROTO_TCP, 14, peer + struct.pack("H4x80s", len(key), key))
+        listener.setsockopt(socket.IPPROTO_TCP, 14, md5_key("10.1.2.3", key))
     except OSError:
         pytest.skip("this kernel has no TCP-MD5")
     holder("bgpd", listener, setup="'hunter2'")

@@ -3,9 +3,10 @@
 import os
 import re
 import socket
-import struct
 
 import pytest
+
+from support.sockets import md5_key
 
 TCP_MD5SIG = 14
 
@@ -70,10 +71,8 @@ def test_an_ip_test_matches_no_other_family(sockq, every_socket, test):
 def signed(sockets):
     """A listener with a TCP-MD5 key, which is returned."""
     key = b"hunter2secret"
-    peer = struct.pack("HH4s120x", socket.AF_INET, 0, socket.inet_aton("10.1.2.3"))
     try:
-        sockets.listen(179).setsockopt(socket.IPPROTO_TCP, TCP_MD5SIG,
-                                       peer + struct.pack("xxH4x80s", len(key), key))
+        sockets.listen(179).setsockopt(socket.IPPROTO_TCP, TCP_MD5SIG, md5_key("10.1.2.3", key))
     except OSError:
         pytest.skip("this kernel has no TCP-MD5")
     return key

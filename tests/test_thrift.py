@@ -1,13 +1,11 @@
 """A run asks the kernel and /proc only for what it shows, sorts or tests, as strace sees it."""
 
 import re
-import struct
 
 import pytest
 
-from support import require
+from support import diag, require
 
-REQUESTS = {18: "3xB48xI", 20: "2xBxI"}  # inet_diag_req and inet_diag_req_v2, by message type
 INFO, CONG, SKMEM = {1}, {2, 3}, {6}
 ESTABLISHED, CLOSE_WAIT, LISTEN = 1, 8, 10
 
@@ -29,11 +27,7 @@ def calls(sockq, sockets, tmp_path):
 
 def asked(log, member):
     """The bits of `ext` or `states` in all inet_diag requests together."""
-    values = []
-    for dump in re.findall(r"sendto\(.*\n((?: \| .*\n)+)", log):
-        message = bytes.fromhex("".join(line[10:59] for line in dump.splitlines()))
-        if layout := REQUESTS.get(struct.unpack_from("H", message, 4)[0]):
-            values.append(dict(zip(("ext", "states"), struct.unpack_from(layout, message, 16))))
+    values = diag.inet_requests(log)
     assert values
     return {bit for value in values for bit in range(32) if value[member] >> bit & 1}
 

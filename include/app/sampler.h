@@ -27,6 +27,7 @@ struct sampler {
 	uint32_t close_count;	   /* within the second that began at counting_since */
 	int64_t counting_since;
 
+	bool brief; /* the run has few samples */
 	bool some_unselected;
 	size_t since_breath; /* bytes tracked */
 };

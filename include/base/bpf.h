@@ -15,6 +15,7 @@
 	X(bpf_object__find_map_by_name) X(bpf_object__find_program_by_name) \
 	X(bpf_map__set_initial_value) X(bpf_map__fd) X(bpf_map_lookup_elem) \
 	X(bpf_program__set_autoload) X(bpf_program__attach) X(bpf_program__attach_iter) \
+	X(bpf_program__fd) X(bpf_prog_test_run_opts) \
 	X(bpf_link__fd) X(bpf_link__destroy) X(bpf_iter_create) \
 	X(ring_buffer__new) X(ring_buffer__consume) X(ring_buffer__free) \
 	X(bpf_map_get_next_id) X(bpf_map_get_fd_by_id) X(bpf_obj_get_info_by_fd) \

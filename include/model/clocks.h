@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/sock.h"
+#include "model/tcp_info.h"
 
 enum idleness {
 	NOT_IDLE,
@@ -15,5 +16,18 @@ enum idleness {
 /* `after` must be as long as the message of `before`. */
 enum idleness clocks_compare(const struct sock *before, const struct nlmsghdr *after,
 			     uint32_t *tick);
+/* How an untouched socket's message looks a tick later. NOT_IDLE if its timer runs out. */
+enum idleness clocks_predict(const struct sock *sock, uint32_t tick);
 /* `info` is the message's INET_DIAG_INFO. The rest of the message may be malformed. */
 void clocks_advance(struct nlmsghdr *msg, enum table table, struct str info, uint32_t tick);
+
+static inline void clocks_prefetch(const struct sock *sock)
+{
+	const char *msg = (const char *)sock->msg;
+	const char *info = msg + sock->parts[PART_TCP_INFO].offset;
+
+	__builtin_prefetch(msg);
+	__builtin_prefetch(msg + NLMSG_HDRLEN + offsetof(struct inet_diag_msg, idiag_expires));
+	__builtin_prefetch(info + offsetof(struct tcp_stats, last_data_sent));
+	__builtin_prefetch(info + offsetof(struct tcp_stats, last_ack_recv));
+}

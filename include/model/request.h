@@ -55,6 +55,21 @@ static inline bool selection_has(const struct selection *selection, const struct
 	       (selection->states & states || sock->table == TABLE_SCTP);
 }
 
+/* A socket as a source has seen it without fetching its message. */
+struct glimpse {
+	uint64_t key;	 /* as of sock_key() */
+	uint64_t digest; /* the same while only the message's clocks change; 0 if there is none */
+	struct moment time;
+	bool may_stand; /* else the message follows in any case */
+};
+
+/* Lets a source leave out the messages that their receiver has kept. */
+struct recall {
+	/* Returns whether the kept message stands for the one that would follow. */
+	bool (*offer)(void *context, const struct glimpse *glimpse);
+	void *context;
+};
+
 /* A source yields at least what this selects. It may yield more. */
 struct request {
 	struct selection selection;
@@ -66,7 +81,8 @@ struct request {
 	struct str bytecode;
 	bool ordered; /* IPv4 before IPv6, listeners first */
 	bool thrifty; /* as in sampling, where processor time matters more than delay: no threads */
-	bool takes_repeats; /* the receiver knows a socket that it has had already */
+	bool takes_repeats;	     /* the receiver knows a socket that it has had already */
+	const struct recall *recall; /* may be NULL; needs takes_repeats */
 	/* With --bpf-maps or --bpf-map-id: which socket storage to ask for. No id means all. */
 	bool bpf_storage;
 	const uint32_t *bpf_map_ids;

@@ -80,6 +80,17 @@ struct str sock_netid(const struct sock *sock);
 /* The same for one socket over time, and different for all others, across namespaces too. */
 uint64_t sock_key(const struct sock *sock);
 
+/* Old kernels count cookies per namespace. */
+static inline uint64_t sock_key_of_cookie(uint64_t cookie, uint32_t netns)
+{
+	return cookie + netns * 0x9e3779b97f4a7c15ULL;
+}
+
+static inline uint64_t sock_cookie_of(const uint32_t halves[2])
+{
+	return (uint64_t)halves[1] << 32 | halves[0];
+}
+
 /*
  * Copies the message to `to`, which has room for nlmsg_len bytes and is aligned to four, less any
  * TCP-MD5 keys. Whatever keeps or saves a message copies it this way.

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "model/clocks.h"
+#include "model/request.h"
 #include "model/row.h"
 
 enum sighting {
@@ -20,6 +21,7 @@ struct tracked {
 	struct past past;
 	struct tracked *listener; /* that accepted it, or that it connects to; with NEED_PEERS */
 	uint64_t key;
+	uint64_t digest;       /* of the last glimpse, if no message has come without one since */
 	int64_t seen_at;       /* monotonic: the last sighting, or the close */
 	uint32_t id;	       /* below tracker.id_limit, for side tables; reused after a close */
 	uint32_t first_sample; /* equal to tracker.sample when a side table must start afresh */
@@ -31,15 +33,16 @@ struct tracked {
 	bool short_lived : 1;  /* first known from its close event */
 	bool close_heard : 1;  /* a close event has come */
 	bool dumped : 1;       /* the latest dump had it */
-	bool still : 1;	       /* at its last sighting, nothing but its clocks had changed */
+	bool glimpsed : 1;     /* in this sample */
+	bool still : 1;	       /* nothing but its clocks has changed since the sample before */
 };
 
 typedef VEC(struct tracked *) tracked_list;
 
-/* An entry's next message, without MD5 keys, and how it differs from the present one. */
+/* An entry's next message, and how it differs from the present one. */
 struct replacement {
-	const struct nlmsghdr *msg;
-	bool same_shape; /* length, type, table, origin and namespace */
+	const struct nlmsghdr *msg; /* without MD5 keys; may be NULL if it is idle */
+	bool same_shape;	    /* length, type, table, origin and namespace */
 	enum idleness idleness;
 	uint32_t tick;
 };
@@ -80,6 +83,10 @@ struct tracker {
 			    *entry; /* NOLINT(bugprone-macro-parentheses) */ \
 	     at_ && at_ < (tracker)->list.items + (tracker)->list.len && ((entry) = *at_); at_++)
 
+enum {
+	TRACKER_PREFETCH_AHEAD = 8
+};
+
 /*
  * For a loop that is at this position of the list. Entries come to lie in memory in another order
  * than on the list, so each would be a cache miss.
@@ -88,7 +95,7 @@ static inline void tracker_prefetch(const struct tracker *tracker, size_t positi
 				    bool with_message)
 {
 	enum {
-		AHEAD = 6,
+		AHEAD = TRACKER_PREFETCH_AHEAD,
 		CACHE_LINE = 64,
 		USUAL_MESSAGE = 512,
 	};
@@ -112,6 +119,8 @@ static inline void tracker_prefetch(const struct tracker *tracker, size_t positi
 void tracker_begin(struct tracker *tracker, struct moment time);
 /* Returns the entry if a dumped socket is new to the tracker, else NULL. */
 struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time);
+/* As offer() of struct recall. An entry whose message stands counts as added. */
+bool tracker_glimpse(struct tracker *tracker, const struct glimpse *glimpse);
 /* For an entry that the dump missed: whether it is known to be gone. Two misses also close it. */
 void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone);
 void tracker_end(struct tracker *tracker);

@@ -10,6 +10,8 @@ enum {
 	CLOSES_GATHER_MSEC = 20,
 	ENTRIES_PER_BREATH = 4096,
 	LOOKUPS_PER_BREATH = 256,
+	/* A shorter run would not earn what it costs a source to begin leaving sockets out. */
+	SAMPLES_TO_RECALL = 16,
 };
 
 void sampler_init(struct sampler *sampler, struct session *session)
@@ -128,6 +130,22 @@ static void take_recorded_age(struct tracked *entry, const struct batch *batch)
 		entry->row.event = EVENT_NONE;
 }
 
+static void count_work(struct sampler *sampler, size_t bytes)
+{
+	if ((sampler->since_breath += bytes) > ENTRIES_PER_BREATH * 64) {
+		sampler->since_breath = 0;
+		breathe(&sampler->breather);
+	}
+}
+
+static bool track_glimpse(void *context, const struct glimpse *glimpse)
+{
+	struct sampler *sampler = context;
+
+	count_work(sampler, sizeof(struct tracked));
+	return tracker_glimpse(&sampler->tracker, glimpse);
+}
+
 static int track_batch(void *context, const struct batch *batch, struct error *err)
 {
 	struct sampler *sampler = context;
@@ -146,10 +164,7 @@ static int track_batch(void *context, const struct batch *batch, struct error *e
 		if (fresh && batch->born && sampler->tracker.knows_age)
 			take_recorded_age(fresh, batch);
 	}
-	if ((sampler->since_breath += batch->len) > ENTRIES_PER_BREATH * 64) {
-		sampler->since_breath = 0;
-		breathe(&sampler->breather);
-	}
+	count_work(sampler, batch->len);
 	return 0;
 }
 
@@ -193,8 +208,10 @@ static int track_sample(struct sampler *sampler, struct moment time, struct erro
 {
 	struct tracker *tracker = &sampler->tracker;
 	struct request request = *sampler->request;
+	struct recall recall = { track_glimpse, sampler };
 
 	request.takes_repeats = true;
+	request.recall = sampler->brief ? NULL : &recall;
 	tracker->host = sampler->host;
 	tracker->knows_age = sampler->request->selection.states & BIT(STATE_ESTABLISHED);
 	tracker_begin(tracker, time);
@@ -375,6 +392,9 @@ int sampler_run(struct sampler *sampler, struct sampler_limits limits, sample_fn
 	bool own_clock = sampler->source->advance;
 	int64_t end = INT64_MAX;
 
+	sampler->brief =
+		(limits.samples && limits.samples < SAMPLES_TO_RECALL) ||
+		(limits.duration && limits.duration / SAMPLES_TO_RECALL < sampler->interval);
 	if (each)
 		stop_signals_catch();
 	for (uint64_t taken = 0; !limits.samples || taken < limits.samples;) {

@@ -2,7 +2,7 @@
 multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
 bpf_target = host_machine.endian() == 'little' ? 'bpfel' : 'bpfeb'
 
-foreach name : ['descriptors', 'trace']
+foreach name : ['descriptors', 'survey', 'trace']
   object = custom_target(
     name + '.bpf.o',
     input: name + '.bpf.c',

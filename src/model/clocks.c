@@ -1,7 +1,5 @@
 #include "model/clocks.h"
 
-#include "model/tcp_info.h"
-
 enum {
 	EXPIRES_AT = NLMSG_HDRLEN + offsetof(struct inet_diag_msg, idiag_expires),
 	CLOCKS_MAX = 4,
@@ -68,6 +66,17 @@ enum idleness clocks_compare(const struct sock *before, const struct nlmsghdr *a
 	if (!same_bytes(old, new, from, after->nlmsg_len))
 		return NOT_IDLE;
 	return clocks.count ? IDLE_TICKING : IDLE_STILL;
+}
+
+enum idleness clocks_predict(const struct sock *sock, uint32_t tick)
+{
+	struct clocks clocks = find_clocks(sock->msg, sock->table, sock_part(sock, PART_TCP_INFO));
+
+	if (!clocks.count)
+		return IDLE_STILL;
+	if (clocks.at[0] == EXPIRES_AT && load_u32((const char *)sock->msg + EXPIRES_AT) <= tick)
+		return NOT_IDLE;
+	return IDLE_TICKING;
 }
 
 void clocks_advance(struct nlmsghdr *msg, enum table table, struct str info, uint32_t tick)

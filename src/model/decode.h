@@ -49,7 +49,7 @@ static inline void sock_set_part(struct sock *sock, enum part part, struct str p
 
 static inline void sock_set_cookie(struct sock *sock, const uint32_t halves[2])
 {
-	sock->cookie = (uint64_t)halves[1] << 32 | halves[0];
+	sock->cookie = sock_cookie_of(halves);
 	/* /proc has an address in its place, which ss prints as if it were one. */
 	if (sock->origin != ORIGIN_PROC)
 		sock->has |= HAS_COOKIE;

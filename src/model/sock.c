@@ -88,8 +88,7 @@ struct str sock_netid(const struct sock *sock)
 
 uint64_t sock_key(const struct sock *sock)
 {
-	/* Old kernels count cookies per namespace. */
-	uint64_t key = sock->cookie + sock->netns * 0x9e3779b97f4a7c15ULL;
+	uint64_t key = sock_key_of_cookie(sock->cookie, sock->netns);
 
 	if (sock->has & HAS_COOKIE && sock->table != TABLE_SCTP)
 		return key;

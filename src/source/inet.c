@@ -185,6 +185,18 @@ static struct inet_diag_sockid reversed(struct inet_diag_sockid id)
 	return back;
 }
 
+const struct nlmsghdr *inet_lookup_request(struct buf *out, const struct dump *dump, int family,
+					   struct inet_diag_sockid id)
+{
+	struct nlmsghdr *msg = begin_request(out, dump, &(struct walk){ .family = family }, 0);
+	struct inet_diag_req_v2 *body = mnl_nlmsg_get_payload(msg);
+
+	body->id = id;
+	body->id.idiag_cookie[0] = INET_DIAG_NOCOOKIE;
+	body->id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
+	return msg;
+}
+
 int inet_find(const struct dump *dump, const struct sock *sock, struct error *err)
 {
 	const struct inet_diag_msg *head = sock_head(sock);
@@ -196,14 +208,8 @@ int inet_find(const struct dump *dump, const struct sock *sock, struct error *er
 		return PRESENCE_UNKNOWN;
 
 	AUTO_BUF out = { 0 };
-	struct nlmsghdr *msg =
-		begin_request(&out, dump, &(struct walk){ .family = sock->family }, 0);
-	struct inet_diag_req_v2 *body = mnl_nlmsg_get_payload(msg);
-
-	body->id = udp ? reversed(head->id) : head->id;
-	body->id.idiag_cookie[0] = INET_DIAG_NOCOOKIE;
-	body->id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
-
+	const struct nlmsghdr *msg =
+		inet_lookup_request(&out, dump, sock->family, udp ? reversed(head->id) : head->id);
 	int presence = dump_lookup(dump, msg, sock, err);
 
 	/* A connection's addresses lead to it alone; a listener's may lead to one of its group. */

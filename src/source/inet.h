@@ -19,6 +19,13 @@ static inline int inet_walk(const struct dump *dump, const struct walk *walk, st
 	return inet_walk_shared(dump, walk, 1, err);
 }
 
+/* Makes, in `out`, the request for whichever socket would receive a packet of this connection. */
+const struct nlmsghdr *inet_lookup_request(struct buf *out, const struct dump *dump, int family,
+					   struct inet_diag_sockid id);
+
+/* Roughly how many TCP sockets of this namespace are in these states. */
+size_t tcp_estimate_count(uint32_t states);
+
 /* Lists the TCP table in as few and as parallel walks as pay. */
 int tcp_walk(const struct dump *dump, const struct walk *walk, struct error *err);
 

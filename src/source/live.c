@@ -1,11 +1,12 @@
 #include "repeats.h"
-#include "tables.h"
+#include "survey.h"
 
 struct live {
 	struct source source;
 	struct diag diag;
 	struct notifier *notifier;
 	struct close_events *events;
+	struct survey *survey;
 	uint32_t netns;
 	/* Tables; asking again would make the kernel run modprobe again. */
 	uint32_t without_handler;
@@ -42,8 +43,10 @@ static int dump_without_repeats(const struct dump *dump, const char *file, struc
 	return result;
 }
 
-static int dump_kernel(const struct dump *dump, struct error *err)
+static int dump_kernel(const struct live *live, const struct dump *dump, struct error *err)
 {
+	if (dump->label.table == TABLE_TCP)
+		return survey_dump(live->survey, dump, err);
 	if (BIT(dump->label.table) & TABLES_INET)
 		return inet_dump(dump, err);
 	return dump->label.table == TABLE_UNIX ? unix_dump(dump, err)
@@ -81,7 +84,7 @@ static int dump_table(struct live *live, const struct dump *dump, struct error *
 	if (file)
 		return dump_without_repeats(dump, file, err);
 	if (!procfs_is_forced(table) && !(live->without_handler & BIT(table))) {
-		result = dump_kernel(dump, err);
+		result = dump_kernel(live, dump, err);
 		/* No other test needs a privilege. */
 		if (result == -EPERM && dump->request->bytecode.len)
 			return error_invalid(err, "a test on fwmark needs CAP_NET_ADMIN");
@@ -203,6 +206,7 @@ static void live_free(struct source *source)
 	struct live *live = live_of(source);
 
 	live_unsubscribe(source);
+	survey_free(live->survey);
 	diag_close(&live->diag);
 	free(live);
 }
@@ -227,6 +231,7 @@ struct source *source_live_new(uint32_t netns, struct notifier *notifier)
 		.drain = live_drain,
 		.free = live_free,
 	};
+	live->survey = survey_new();
 	live->netns = netns;
 	live->notifier = notifier;
 	return &live->source;

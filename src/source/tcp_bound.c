@@ -53,7 +53,7 @@ struct bound_walk *bound_walk_start(const struct dump *dump, int family)
 
 	*walk = (struct bound_walk){ dump, *dump->request, family };
 	walk->request.thrifty = true;
-	walk->threaded = thread_start(&walk->thread, walk_bound, walk);
+	walk->threaded = !dump->request->thrifty && thread_start(&walk->thread, walk_bound, walk);
 	return walk;
 }
 

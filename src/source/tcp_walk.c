@@ -130,7 +130,6 @@ static int walk_split(const struct dump *dump, struct walk walk, const struct sp
 	return bound_walk_finish(bound, walk_hashed(dump, walk, split, err), err);
 }
 
-/* Roughly how many sockets of this namespace are in these states. */
 static size_t estimate_count(uint32_t states, const char *path, const char *label)
 {
 	AUTO_BUF text = { 0 };
@@ -142,7 +141,7 @@ static size_t estimate_count(uint32_t states, const char *path, const char *labe
 	       (states & BIT(STATE_TIME_WAIT) ? proc_find_count(text.data, label, "tw") : 0);
 }
 
-static size_t estimate_both(uint32_t states)
+size_t tcp_estimate_count(uint32_t states)
 {
 	return estimate_count(states, "/proc/thread-self/net/sockstat", "TCP") +
 	       estimate_count(states, "/proc/thread-self/net/sockstat6", "TCP6");
@@ -211,11 +210,11 @@ static void plan_split(const struct dump *dump, const struct walk *walk, struct 
 		/* Their own walk goes without the bytecode. */
 		split->bound_apart = walk->states & BIT(STATE_BOUND_INACTIVE) &&
 				     !(dump->request->needs & NEED_BYTECODE) &&
-				     estimate_both(numerous) >= SOCKETS_PER_LANE;
+				     tcp_estimate_count(numerous) >= SOCKETS_PER_LANE;
 		return;
 	}
 
-	size_t count = estimate_both(walk->states);
+	size_t count = tcp_estimate_count(walk->states);
 
 	if (count < SOCKETS_PER_LANE / 2)
 		return;

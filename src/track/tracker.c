@@ -39,6 +39,13 @@ static bool have_same_shape(const struct sock *a, const struct sock *b)
 	       a->table == b->table && a->origin == b->origin && a->netns == b->netns;
 }
 
+static void tell_observer(const struct tracker *tracker, const struct tracked *entry,
+			  const struct replacement *next)
+{
+	if (tracker->observer.replacing)
+		tracker->observer.replacing(tracker->observer.context, entry, next);
+}
+
 /* Compares an entry's next message with the present one, and tells the observer. */
 static struct replacement announce(const struct tracker *tracker, const struct tracked *entry,
 				   const struct sock *sock)
@@ -52,10 +59,8 @@ static struct replacement announce(const struct tracker *tracker, const struct t
 	}
 	if (next.same_shape)
 		next.idleness = clocks_compare(&entry->row.sock, next.msg, &next.tick);
-	if (tracker->observer.replacing)
-		tracker->observer.replacing(tracker->observer.context, entry, &next);
-	if (keyless)
-		free(keyless);
+	tell_observer(tracker, entry, &next);
+	free(keyless);
 	next.msg = NULL;
 	return next;
 }
@@ -104,6 +109,7 @@ void tracker_begin(struct tracker *tracker, struct moment time)
 	tracker->dropped.len = 0;
 	TRACKER_FOR_EACH(entry, tracker) {
 		entry->dumped = false;
+		entry->glimpsed = false;
 		entry->was_selected = entry->selected;
 		entry->row.event = EVENT_NONE;
 	}
@@ -185,11 +191,9 @@ static void remember_vitals(struct tracked *entry)
 }
 
 /* Most sockets of a crowded host are idle, and for those only the clocks are written. */
-static void see_again(const struct tracker *tracker, struct tracked *entry, const struct sock *sock,
-		      struct moment time)
+static void pass_time(struct tracked *entry, const struct replacement *next, struct moment time)
 {
 	const struct sock *kept = &entry->row.sock;
-	struct replacement next = announce(tracker, entry, sock);
 	struct past *past = &entry->past;
 
 	if (!entry->still)
@@ -197,12 +201,23 @@ static void see_again(const struct tracker *tracker, struct tracked *entry, cons
 	past->elapsed = time.mono - entry->seen_at;
 	if (past->age >= 0)
 		past->age += past->elapsed;
-	entry->still = next.idleness != NOT_IDLE;
+	entry->still = next->idleness != NOT_IDLE;
 	if (entry->still)
 		clocks_advance((struct nlmsghdr *)kept->msg, kept->table,
-			       sock_part(kept, PART_TCP_INFO), next.tick);
-	else
-		store_message(entry, sock);
+			       sock_part(kept, PART_TCP_INFO), next->tick);
+}
+
+static void see_again(const struct tracker *tracker, struct tracked *entry, const struct sock *sock,
+		      struct moment time)
+{
+	struct replacement next = announce(tracker, entry, sock);
+
+	pass_time(entry, &next, time);
+	if (entry->still)
+		return;
+	store_message(entry, sock);
+	if (!entry->glimpsed)
+		entry->digest = 0;
 }
 
 /* Dumps keep their order, so the next socket is usually the next of the last sample. */
@@ -214,7 +229,6 @@ static struct tracked *find_next(struct tracker *tracker, uint64_t key)
 	struct tracked **list = tracker->list.items;
 	size_t left = tracker->list.len - tracker->cursor;
 
-	tracker_prefetch(tracker, tracker->cursor, true);
 	for (size_t i = 0; i < MIN(left, LOOKAHEAD); i++) {
 		struct tracked *entry = list[tracker->cursor + i];
 
@@ -226,7 +240,7 @@ static struct tracked *find_next(struct tracker *tracker, uint64_t key)
 
 	struct tracked *entry = tracker_find(tracker, key);
 
-	if (entry && !entry->dumped && entry->position > tracker->cursor)
+	if (entry && !entry->dumped)
 		tracker->cursor = MIN(entry->position + 1, tracker->list.len);
 	return entry;
 }
@@ -237,6 +251,16 @@ static void put_on_list(struct tracker *tracker, struct tracked *entry)
 	*VEC_PUSH(&tracker->next_list) = entry;
 }
 
+static void take_as_dumped(struct tracker *tracker, struct tracked *entry, struct moment time)
+{
+	entry->row.time = tracker->time.wall;
+	entry->seen_at = time.mono;
+	entry->sighting = SIGHTING_SEEN;
+	entry->close_heard = false;
+	entry->dumped = true;
+	put_on_list(tracker, entry);
+}
+
 struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, struct moment time)
 {
 	if (sock->origin == ORIGIN_CLOSED) {
@@ -245,6 +269,8 @@ struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, st
 		hear_close(tracker, sock, time);
 		return NULL;
 	}
+
+	tracker_prefetch(tracker, tracker->cursor, true);
 
 	uint64_t key = sock_key(sock);
 	struct tracked *entry = find_next(tracker, key);
@@ -258,19 +284,52 @@ struct tracked *tracker_add(struct tracker *tracker, const struct sock *sock, st
 		see_again(tracker, entry, sock, time);
 	else
 		entry = entry_new(tracker, sock, key);
-	entry->row.time = tracker->time.wall;
-	entry->seen_at = time.mono;
-	entry->sighting = SIGHTING_SEEN;
-	entry->close_heard = false;
-	entry->dumped = true;
-	put_on_list(tracker, entry);
+	take_as_dumped(tracker, entry, time);
 	return known ? NULL : entry;
+}
+
+bool tracker_glimpse(struct tracker *tracker, const struct glimpse *glimpse)
+{
+	size_t soon = tracker->cursor + TRACKER_PREFETCH_AHEAD;
+
+	tracker_prefetch(tracker, tracker->cursor, false);
+	if (soon < tracker->list.len)
+		clocks_prefetch(&tracker->list.items[soon]->row.sock);
+
+	struct tracked *entry = find_next(tracker, glimpse->key);
+
+	if (!entry || entry->dumped)
+		return entry;
+
+	bool unchanged = glimpse->digest && glimpse->digest == entry->digest;
+
+	entry->digest = glimpse->digest;
+	entry->glimpsed = true;
+	if (!glimpse->may_stand || !unchanged || entry->sighting != SIGHTING_SEEN ||
+	    entry->close_heard)
+		return false;
+
+	/* Both times are rounded, not their difference, so that errors do not add up. */
+	struct replacement next = {
+		.same_shape = true,
+		.tick = (uint32_t)(glimpse->time.mono / USEC_PER_MSEC -
+				   entry->seen_at / USEC_PER_MSEC),
+	};
+
+	next.idleness = clocks_predict(&entry->row.sock, next.tick);
+	if (next.idleness == NOT_IDLE)
+		return false;
+	tell_observer(tracker, entry, &next);
+	pass_time(entry, &next, glimpse->time);
+	take_as_dumped(tracker, entry, glimpse->time);
+	return true;
 }
 
 void tracker_settle(struct tracker *tracker, struct tracked *entry, bool gone)
 {
 	if (entry->dumped || entry->sighting == SIGHTING_CLOSED)
 		return;
+	entry->still = false;
 	if (!gone && !entry->close_heard && entry->sighting == SIGHTING_SEEN) {
 		entry->sighting = SIGHTING_MISSED;
 		return;

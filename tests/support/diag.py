@@ -5,6 +5,7 @@
 """
 
 import itertools
+import re
 import socket
 import struct
 
@@ -94,3 +95,14 @@ def error(errno):
 
 def dump(*messages):
     return b"".join(messages) + done()
+
+
+def inet_requests(log):
+    """The `ext` and `states` of each inet_diag request in a log of `strace -ewrite=all`."""
+    layouts = {18: "3xB48xI", 20: "2xBxI"}  # inet_diag_req and inet_diag_req_v2, by message type
+    requests = []
+    for lines in re.findall(r"sendto\(.*\n((?: \| .*\n){5,})", log):
+        sent = bytes.fromhex("".join(line[10:59] for line in lines.splitlines()))
+        if layout := layouts.get(struct.unpack_from("H", sent, 4)[0]):
+            requests.append(dict(zip(("ext", "states"), struct.unpack_from(layout, sent, 16))))
+    return requests

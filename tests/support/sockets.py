@@ -1,8 +1,11 @@
 """Real sockets in one line each."""
 
 import contextlib
+import resource
 import socket
 import struct
+
+import pytest
 
 
 def family_of(host):
@@ -11,6 +14,20 @@ def family_of(host):
 
 def port_of(sock):
     return sock.getsockname()[1]
+
+
+def allow_descriptors(cleanup, count):
+    """Raise the limit on open files until the test ends, or skip it."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limits[1] < count:
+        pytest.skip("needs a higher limit on open files")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
+    cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+
+
+def md5_key(peer, key):
+    """The value of TCP_MD5SIG for an IPv4 peer."""
+    return struct.pack("H2x4s122xH4x80s", socket.AF_INET, socket.inet_aton(peer), len(key), key)
 
 
 class Sockets(contextlib.ExitStack):

@@ -1,0 +1,173 @@
+#include "survey.h"
+
+#include "inet.h"
+#include "survey_program.h"
+
+enum {
+	/* Fewer would take minutes to earn the 30 ms that loading the program costs. */
+	SOCKETS_MIN = 2000,
+	/* A lookup costs as much as the digests of six sockets save. */
+	SOCKETS_PER_LOOKUP = 6,
+	/* Passing another namespace's socket costs a little more than it does in a dump. */
+	STRANGERS_PER_SOCKET = 4,
+	/* In dumps. The rest doubles while surveys keep failing. */
+	REST_MIN = 8,
+	REST_MAX = 512,
+};
+
+struct survey {
+	struct survey_program *program;
+	bool unavailable;
+	size_t sockets;	    /* that the last dump's survey saw; 0 if it had none */
+	bool overran;	    /* and too many of them had changed */
+	unsigned rest;	    /* plain dumps before the next try */
+	unsigned next_rest; /* after the next failure */
+};
+
+struct survey *survey_new(void)
+{
+	struct survey *survey = MEM_NEW(struct survey);
+
+	/* A first dump has nothing to compare with, and may be the only one. */
+	*survey = (struct survey){ .rest = 1, .next_rest = REST_MIN };
+	return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+	survey_program_free(survey->program);
+	free(survey);
+}
+
+/* The program sees every connection, in the table's own order. */
+static bool suits(const struct request *request)
+{
+	const struct selection *selection = &request->selection;
+
+	return request->recall && !request->ordered && !request->bytecode.len &&
+	       !request->bpf_storage && selection->ipv4 && selection->ipv6 &&
+	       (selection->states | BIT(STATE_BOUND_INACTIVE)) == STATES_ALL;
+}
+
+static bool is_due(struct survey *survey, const struct request *request)
+{
+	if (survey->unavailable || !suits(request))
+		return false;
+	if (survey->rest) {
+		survey->rest--;
+		return false;
+	}
+	if ((survey->sockets ? survey->sockets : tcp_estimate_count(STATES_ALL)) < SOCKETS_MIN) {
+		survey->rest = REST_MIN;
+		return false;
+	}
+	if (!survey->program)
+		survey->program = survey_program_load();
+	survey->unavailable = !survey->program;
+	return survey->program;
+}
+
+struct round {
+	const struct dump *dump;
+	struct glimpse glimpse;
+	size_t lookups_left;
+	size_t sockets, strangers;
+};
+
+/* One time for a whole run of the program keeps recordings small. */
+static int emit_in_time(void *context, const struct batch *batch, struct error *err)
+{
+	const struct round *round = context;
+	struct batch dated = *batch;
+
+	dated.time = round->glimpse.time;
+	return round->dump->emit(round->dump->context, &dated, err);
+}
+
+static int take_mark(struct round *round, const struct survey_mark *mark, struct error *err)
+{
+	const struct dump *dump = round->dump;
+	const struct recall *recall = dump->request->recall;
+	struct glimpse *glimpse = &round->glimpse;
+
+	glimpse->key = sock_key_of_cookie(sock_cookie_of(mark->id.idiag_cookie), dump->label.netns);
+	/* A message that has other attributes is another message. */
+	glimpse->digest = mark->digest == SURVEY_UNSTEADY ? 0 : mark->digest + dump->request->needs;
+	if (recall->offer(recall->context, glimpse) || !glimpse->may_stand)
+		return 0;
+	if (!round->lookups_left--) {
+		glimpse->may_stand = false;
+		return 0;
+	}
+
+	AUTO_BUF out = { 0 };
+	int result = diag_converse(dump->diag,
+				   inet_lookup_request(&out, dump, (int)mark->family, mark->id),
+				   &dump->label, emit_in_time, round, err);
+
+	return result == -ENOENT ? 0 : result;
+}
+
+static int take_marks(struct survey *survey, struct round *round, struct error *err)
+{
+	struct survey_progress progress = { .outcome = SURVEY_MORE };
+	int result = 0;
+
+	while (!result && progress.outcome == SURVEY_MORE) {
+		const struct survey_mark *marks = survey_program_run(survey->program, &progress);
+
+		round->glimpse.time = clock_now();
+		round->sockets += progress.marks;
+		round->strangers += progress.strangers;
+		for (size_t i = 0; i < progress.marks && !result; i++)
+			result = take_mark(round, &marks[i], err);
+	}
+	round->glimpse.may_stand &= progress.outcome == SURVEY_DONE;
+	return result;
+}
+
+static int dump_unconnected(const struct dump *dump, struct error *err)
+{
+	int result = inet_walk(dump, &(struct walk){ AF_UNSPEC, BIT(STATE_LISTEN) }, err);
+
+	if (result || !(dump->request->selection.states & BIT(STATE_BOUND_INACTIVE)))
+		return result;
+	return bound_walk_finish(bound_walk_start(dump, AF_UNSPEC), 0, err);
+}
+
+/* One overrun may be a burst, such as a broadcast. The first survey is always followed by a dump.
+ */
+static void take_stock(struct survey *survey, const struct round *round)
+{
+	bool overran = survey->sockets && !round->glimpse.may_stand;
+
+	if ((overran && survey->overran) ||
+	    round->strangers > STRANGERS_PER_SOCKET * round->sockets) {
+		survey->rest = survey->next_rest;
+		survey->next_rest = MIN(2 * survey->next_rest, REST_MAX);
+	} else if (round->glimpse.may_stand) {
+		survey->next_rest = REST_MIN;
+	}
+	survey->overran = overran;
+	survey->sockets = round->sockets;
+}
+
+int survey_dump(struct survey *survey, const struct dump *dump, struct error *err)
+{
+	if (!is_due(survey, dump->request)) {
+		survey->sockets = 0;
+		return inet_dump(dump, err);
+	}
+
+	struct round round = {
+		.dump = dump,
+		.glimpse.may_stand = survey->sockets,
+		.lookups_left = survey->sockets / SOCKETS_PER_LOOKUP,
+	};
+	int result = round.glimpse.may_stand ? dump_unconnected(dump, err) : 0;
+
+	if (!result)
+		result = take_marks(survey, &round, err);
+	take_stock(survey, &round);
+	return result || round.glimpse.may_stand ? result : inet_dump(dump, err);
+}
