@@ -1,5 +1,5 @@
 unit_tests = [
-  'all_netns', 'base', 'diag', 'filter', 'findings', 'rare_rows', 'recording', 'report', 'rules',
+  'all_netns', 'base', 'diag', 'filter', 'findings', 'join', 'rare_rows', 'recording', 'report', 'rules',
   'tracker', 'view', 'view_reading',
 ]
 fuzzers = [

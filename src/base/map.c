@@ -14,11 +14,17 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t len)
 	return hash_u64(hash ^ tail);
 }
 
+/* Inodes and cookies come in runs, which the golden ratio spreads with hardly a collision. */
+static size_t home_of(const struct map *map, uint64_t key)
+{
+	return (size_t)(key * 0x9e3779b97f4a7c15ULL >> (64 - __builtin_ctzll(map->cap)));
+}
+
 /* The slot that holds the key, or the free one where it belongs. */
 static struct map_slot *probe(const struct map *map, uint64_t key)
 {
 	size_t mask = map->cap - 1;
-	size_t at = (size_t)hash_u64(key) & mask;
+	size_t at = home_of(map, key);
 
 	while (map->slots[at].value != MAP_NONE && map->slots[at].key != key)
 		at = (at + 1) & mask;
@@ -82,7 +88,7 @@ void map_remove(struct map *map, uint64_t key)
 	/* Later keys of the same run move up, so that no probe stops short at the hole. */
 	for (size_t at = (hole + 1) & mask; map->slots[at].value != MAP_NONE;
 	     at = (at + 1) & mask) {
-		size_t home = (size_t)hash_u64(map->slots[at].key) & mask;
+		size_t home = home_of(map, map->slots[at].key);
 
 		if (((at - home) & mask) >= ((at - hole) & mask)) {
 			map->slots[hole] = map->slots[at];

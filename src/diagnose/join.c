@@ -24,6 +24,7 @@ struct joiner {
 	struct map listeners; /* also bound UDP sockets */
 	uint8_t ports[65536 / 8];
 	bool several_netns;
+	VEC(uint32_t) loose;  /* open, and to be linked afresh; the others keep their links */
 	VEC(uint32_t) lonely; /* connected, with no other end in the same namespace */
 };
 
@@ -117,6 +118,16 @@ static bool is_joinable_inet(const struct sock *sock)
 	return sock->table == TABLE_TCP || sock->table == TABLE_UDP || sock->table == TABLE_MPTCP;
 }
 
+/* Pairs an entry with the one at `other`, which has the same key, if that is its free other end. */
+static bool pair_if_mirrored(const struct joiner *joiner, struct tracked *entry, uint32_t other)
+{
+	if (other == MAP_NONE || joiner->list[other] == entry || joiner->list[other]->row.peer ||
+	    !mirrors(&entry->row.sock, &joiner->list[other]->row.sock))
+		return false;
+	pair(entry, joiner->list[other]);
+	return true;
+}
+
 static void index_entry(struct joiner *joiner, uint32_t at)
 {
 	struct tracked *entry = joiner->list[at];
@@ -131,11 +142,8 @@ static void index_entry(struct joiner *joiner, uint32_t at)
 	} else if (sock->state == STATE_LISTEN || (sock->table == TABLE_UDP && !sock->dport)) {
 		add_inet_listener(joiner, sock, at);
 	} else if (sock->dport) {
-		uint32_t other = map_add(&joiner->ends, pair_key(sock, sock->netns), at);
-
-		if (other != MAP_NONE && !joiner->list[other]->row.peer &&
-		    mirrors(sock, &joiner->list[other]->row.sock))
-			pair(entry, joiner->list[other]);
+		pair_if_mirrored(joiner, entry,
+				 map_add(&joiner->ends, pair_key(sock, sock->netns), at));
 	}
 }
 
@@ -302,12 +310,76 @@ static void inherit_listener(struct joiner *joiner, uint32_t at)
 		entry->listener = entry_peer(entry)->listener;
 }
 
-static void visit_open(struct joiner *joiner, void (*visit)(struct joiner *, uint32_t))
+static void visit_loose(struct joiner *joiner, void (*visit)(struct joiner *, uint32_t))
+{
+	for (size_t i = 0; i < joiner->loose.len; i++) {
+		breathe_seldom(joiner->breather, &joiner->steps);
+		visit(joiner, joiner->loose.items[i]);
+	}
+}
+
+static void loosen(struct joiner *joiner, struct tracked *entry)
+{
+	entry->row.peer = NULL;
+	entry->listener = NULL;
+	if (entry->sighting != SIGHTING_CLOSED)
+		*VEC_PUSH(&joiner->loose) = entry->position;
+}
+
+static bool keeps_links(const struct tracked *entry)
+{
+	const struct sock *sock = &entry->row.sock;
+
+	return entry->still && sock->table == TABLE_TCP && sock->dport &&
+	       sock->state != STATE_SYN_SENT;
+}
+
+static bool is_changed_listener(const struct tracked *entry)
+{
+	return !entry->still && entry->row.sock.table == TABLE_TCP &&
+	       (entry->sighting != SIGHTING_CLOSED || entry->row.event == EVENT_CLOSED) &&
+	       (entry->row.sock.state == STATE_LISTEN || entry->past.vitals.state == STATE_LISTEN);
+}
+
+/* An idle connection keeps its links unless what they rest on has changed. False if none may. */
+static bool choose_loose(struct joiner *joiner)
+{
+	bool listeners_changed = false;
+
+	for (size_t at = 0; at < joiner->len; at++) {
+		struct tracked *entry = joiner->list[at];
+
+		joiner->several_netns |= entry->row.sock.netns != joiner->list[0]->row.sock.netns;
+		if (keeps_links(entry))
+			continue;
+
+		struct tracked *peer = entry_peer(entry);
+
+		listeners_changed |= is_changed_listener(entry);
+		if (peer && peer->row.peer == &entry->row && keeps_links(peer))
+			loosen(joiner, peer);
+		loosen(joiner, entry);
+	}
+	if (!joiner->several_netns && !listeners_changed)
+		return true;
+	joiner->loose.len = 0;
+	for (size_t at = 0; at < joiner->len; at++)
+		loosen(joiner, joiner->list[at]);
+	return false;
+}
+
+/* A dump can show one end of a connection a sample before the other. */
+static void pair_latecomers(struct joiner *joiner)
 {
 	for (uint32_t at = 0; at < joiner->len; at++) {
+		struct tracked *entry = joiner->list[at];
+		const struct sock *sock = &entry->row.sock;
+
 		breathe_seldom(joiner->breather, &joiner->steps);
-		if (joiner->list[at]->sighting != SIGHTING_CLOSED)
-			visit(joiner, at);
+		if (!entry->row.peer && keeps_links(entry) &&
+		    pair_if_mirrored(joiner, entry,
+				     map_get(&joiner->ends, pair_key(sock, sock->netns))))
+			*VEC_PUSH(&joiner->loose) = at;
 	}
 }
 
@@ -319,19 +391,19 @@ void diagnose_join(struct tracker *tracker, const struct breather *breather)
 		.breather = breather,
 	};
 
-	TRACKER_FOR_EACH(entry, tracker) {
-		entry->row.peer = NULL;
-		entry->listener = NULL;
-		joiner.several_netns |= entry->row.sock.netns != joiner.list[0]->row.sock.netns;
-	}
-	map_reserve(&joiner.ends, joiner.len / 2);
-	visit_open(&joiner, index_entry);
-	visit_open(&joiner, link_entry);
+	bool keeps_some = choose_loose(&joiner);
+
+	map_reserve(&joiner.ends, joiner.loose.len / 2);
+	visit_loose(&joiner, index_entry);
+	if (keeps_some && joiner.ends.len)
+		pair_latecomers(&joiner);
+	visit_loose(&joiner, link_entry);
 	if (joiner.several_netns)
 		pair_across_netns(&joiner);
 	link_lonely(&joiner);
-	visit_open(&joiner, inherit_listener);
+	visit_loose(&joiner, inherit_listener);
 	map_free(&joiner.ends);
 	map_free(&joiner.listeners);
+	free(joiner.loose.items);
 	free(joiner.lonely.items);
 }

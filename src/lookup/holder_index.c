@@ -61,6 +61,7 @@ static size_t make_room(struct holder_index *index, const struct matches *matche
 {
 	size_t total = 0;
 
+	index->unheld = 0;
 	for (size_t i = 0; matches->all.items && i < tables; i++)
 		for (size_t at = matches->of_table[i].from; at < matches->of_table[i].to; at++)
 			index->ends[matches->all.items[at].id]++;
@@ -68,6 +69,7 @@ static size_t make_room(struct holder_index *index, const struct matches *matche
 		size_t count = index->ends[id];
 
 		index->ends[id] = (uint32_t)total;
+		index->unheld += !count;
 		total += count;
 	}
 	if (total > UINT32_MAX)

@@ -9,6 +9,7 @@ struct holder_index {
 	struct map ids; /* from inode to a number below ids.len */
 	uint32_t *ends; /* by id: where its holders end, and those of the next begin */
 	struct holder *holders;
+	size_t unheld; /* sockets without a holder */
 };
 
 /* Makes it an index of these sockets, as yet without holders. */

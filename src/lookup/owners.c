@@ -137,7 +137,7 @@ static size_t count_orphans(const struct holder_index *index, const struct owner
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < search->count; i++) {
+	for (size_t i = 0; index->unheld && i < search->count; i++) {
 		struct holders now = holder_index_get(index, search->inodes[i]);
 
 		if (!now.items || now.count)
