@@ -153,7 +153,8 @@ def test_k_asks_and_closes_only_the_selected_socket(watch, pair, sockets):
     client, server = pair
     view = watch("sport = :40001")
     view.press("K")
-    view.wait_for(row("Close", ":40001", "y/n"))
+    view.wait_for(row("Close", "y/n"))
+    assert ":40001 → 127.0.0.1:8080" in view.lines[-2]
     view.press("n")
     view.wait_for("Left open")
     client.send(b"still there")

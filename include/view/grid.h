@@ -60,6 +60,8 @@ struct pen {
 struct pen pen_of_grid(struct grid *grid);
 /* A box within the pen's own, measured from where the pen is. */
 struct pen pen_box(const struct pen *pen, int x, int y, int width, int height);
+/* Cuts lines off the bottom of its box, and returns them. */
+struct pen pen_take_bottom(struct pen *pen, int lines);
 
 static inline int pen_room(const struct pen *pen)
 {

@@ -1,4 +1,5 @@
 /* What a column holds on a line. */
+#include "field/endpoint.h"
 #include "state.h"
 
 struct value column_value(struct view *view, const struct column *column, const struct line *line)
@@ -50,4 +51,54 @@ struct value value_of_amount(enum type type, double amount)
 {
 	return type_is_real(type) ? value_of_real(amount)
 				  : value_of_u64((uint64_t)MIN(amount, (double)INT64_MAX));
+}
+
+static enum end end_of(const struct column *column)
+{
+	return column->field == F_src ? END_LOCAL : END_PEER;
+}
+
+/* Bytes that sort by address and then by port. */
+struct value endpoint_value(struct view *view, const struct column *column, const struct line *line)
+{
+	const struct sock *sock = &line->entry->row.sock;
+	struct buf *bytes = &view->sort_bytes;
+	uint32_t port = htonl(end_of(column) == END_LOCAL ? sock->sport : sock->dport);
+
+	bytes->len = 0;
+	if (sock_is_inet(sock)) {
+		struct str address = address_unmapped(sock_address(sock, end_of(column)));
+
+		buf_putc(bytes, (char)address.len);
+		buf_put_str(bytes, address);
+	} else {
+		buf_putc(bytes, 'x');
+		if (end_of(column) == END_LOCAL)
+			buf_put_str(bytes, sock_unix_name(sock));
+	}
+	buf_put(bytes, &port, sizeof(port));
+	return value_of_str(buf_str(bytes));
+}
+
+unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
+		       const struct line *line, int width)
+{
+	/* Numbers are better than cut addresses, and one port must not be spelled in two ways. */
+	if (view->names != NAME_SERVICES || view->names_asked_for || width == INT_MAX ||
+	    (width && sheet_of(view)->has_room_for_services))
+		endpoint_put(out, &line->entry->row, end_of(column), view->names | NAME_UNMAPPED);
+	else
+		put_endpoint(out, view, line->entry, end_of(column));
+	return end_of(column) == END_PEER && !line->entry->row.sock.dport ? INK_DIM : INK_PLAIN;
+}
+
+void put_queue(struct buf *out, const struct view *view, const struct sock *sock,
+	       struct value value)
+{
+	bool counts = sock->state == STATE_LISTEN || !value.u;
+
+	value_put_text(out, TYPE_BYTES, value, view->setup.exact || counts);
+	/* 97.2Ki: every column counts on a screen of 80. */
+	if (out->len > 2 && !memcmp(out->data + out->len - 2, "iB", 2))
+		out->len--;
 }

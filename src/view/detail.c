@@ -6,6 +6,7 @@
 enum {
 	PREVIEW_LEAST_WIDTH = 72, /* of a path that runs across */
 	BRIEF_HEIGHT = 2,
+	BRIEF_WIDTH = 60, /* from which one line will do */
 };
 
 static void draw_title(struct view *view, struct pen *pen, const struct line *line)
@@ -104,14 +105,16 @@ int preview_height(const struct pen *body, size_t table_lines, const struct line
 		if (2 * height + 2 <= room || table_lines + 2 + (size_t)height <= (size_t)room)
 			return height;
 	}
-	return line->problem && room >= 3 * BRIEF_HEIGHT ? BRIEF_HEIGHT : 0;
+	if (!line->problem || room < 3 * BRIEF_HEIGHT)
+		return 0;
+	return pen_room(body) < BRIEF_WIDTH ? BRIEF_HEIGHT : 1;
 }
 
 /* On a small screen this may be all that says what is wrong, since the verdict has no column. */
 static void draw_brief(struct view *view, struct pen pen, const struct problem *problem)
 {
 	draw_badge(view, &pen, problem);
-	pen_wrap(&pen, INK_PLAIN, str_of(problem->finding.phrase), BRIEF_HEIGHT);
+	pen_wrap(&pen, INK_PLAIN, str_of(problem->finding.phrase), pen_height(&pen));
 }
 
 void preview_draw(struct view *view, struct pen pen, const struct line *line)
@@ -119,7 +122,7 @@ void preview_draw(struct view *view, struct pen pen, const struct line *line)
 	const struct preview_size *size = preview_sizes;
 	const struct finding *finding = line->problem ? &line->problem->finding : NULL;
 
-	if (pen_height(&pen) == BRIEF_HEIGHT) {
+	if (pen_height(&pen) <= BRIEF_HEIGHT) {
 		draw_brief(view, pen, line->problem);
 		return;
 	}

@@ -1,5 +1,4 @@
 /* Whatever takes the keyboard for a while: prompts, the question before K, lists and the help. */
-#include "base/escape.h"
 #include "state.h"
 
 void dialog_open(struct view *view, enum dialog dialog)
@@ -67,9 +66,9 @@ struct action dialog_input(struct view *view, struct input input)
 	}
 }
 
-static void draw_question(struct view *view, struct pen *pen)
+/* On as many lines as it takes to name the socket in full. */
+void question_draw(struct view *view, struct pen *body)
 {
-	static const char answers[] = "? y/n ";
 	const struct tracked *entry = entry_of(view, view->doomed);
 	struct buf *text = &view->scratch;
 
@@ -77,13 +76,15 @@ static void draw_question(struct view *view, struct pen *pen)
 	if (entry)
 		put_socket(text, view, entry);
 	else
-		buf_puts(text, "the socket, which seems to have gone");
-	pen_puts(pen, INK_STUCK | STYLE_REVERSE | STYLE_BOLD, " Close ");
-	pen_puts(pen, INK_PLAIN, " ");
-	pen_fit(pen, STYLE_BOLD, buf_str(text),
-		MIN((int)text_width(buf_str(text)), pen_room(pen) - (int)strlen(answers)),
-		FIT_ADDRESS);
-	pen_puts(pen, INK_STUCK | STYLE_BOLD, answers);
+		buf_puts(text, "The socket seems to have gone.");
+
+	struct pen trial = pen_box(body, 0, 0, pen_room(body), 0);
+
+	pen_wrap(&trial, INK_PLAIN, buf_str(text), pen_height(body));
+
+	struct pen pen = pen_take_bottom(body, trial.y - body->y);
+
+	pen_wrap(&pen, STYLE_BOLD, buf_str(text), pen_height(&pen));
 }
 
 bool dialog_draw_footer(struct view *view, struct pen *pen)
@@ -103,10 +104,13 @@ bool dialog_draw_footer(struct view *view, struct pen *pen)
 	const char *label = prompts[view->dialog].label;
 	const char *hint = prompts[view->dialog].example;
 
-	if (view->dialog == DIALOG_KILL)
-		draw_question(view, pen);
+	if (view->dialog == DIALOG_KILL) {
+		pen_puts(pen, INK_STUCK | STYLE_REVERSE | STYLE_BOLD, " Close this socket? ");
+		pen_puts(pen, INK_STUCK | STYLE_BOLD, " y/n");
+		return true;
+	}
 	if (!label || !hint)
-		return view->dialog == DIALOG_KILL;
+		return false;
 	pen_printf(pen, INK_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %s ", label);
 	pen_puts(pen, INK_PLAIN, " ");
 

@@ -8,22 +8,13 @@ enum {
 	MESSAGE_TIME = 6 * USEC_PER_SEC,
 };
 
-/* Cuts lines off the bottom of a box. */
-static struct pen take_bottom(struct pen *pen, int lines)
-{
-	struct pen taken = pen_box(pen, 0, pen_height(pen) - lines, pen_room(pen), lines);
-
-	pen->bottom -= lines;
-	return taken;
-}
-
 static void draw_panes(struct view *view, struct pen *body)
 {
 	int events = events_strip_height(view, pen_height(body));
 	struct line line;
 
 	if (events)
-		events_strip_draw(view, take_bottom(body, events));
+		events_strip_draw(view, pen_take_bottom(body, events));
 	if (view->page > PAGE_LISTENERS || !sheet_selected_line(view, &line))
 		return;
 	/* A listener's trouble may be that of one of its connections. */
@@ -33,7 +24,7 @@ static void draw_panes(struct view *view, struct pen *body)
 	int preview = preview_height(body, view->ranking.ranks.len, &line);
 
 	if (preview)
-		preview_draw(view, take_bottom(body, preview), &line);
+		preview_draw(view, pen_take_bottom(body, preview), &line);
 }
 
 static void draw_page(struct view *view, struct pen body)
@@ -51,16 +42,18 @@ static void draw_message(struct view *view, struct pen *body, bool over_footer)
 
 	body->bottom += over_footer;
 
-	struct pen pen = take_bottom(body, lines);
+	struct pen pen = pen_take_bottom(body, lines);
 
 	pen_wrap(&pen, view->message_ink | STYLE_BOLD, text, lines);
 }
 
 static void draw_footer(struct view *view, struct pen *body)
 {
-	struct pen footer = take_bottom(body, 1);
+	struct pen footer = pen_take_bottom(body, 1);
 	bool prompting = dialog_draw_footer(view, &footer);
 
+	if (view->dialog == DIALOG_KILL)
+		question_draw(view, body);
 	if (!view->message_shown_at)
 		view->message_shown_at = view->status->now;
 	if (!prompting && view->message_ink != INK_STUCK &&
@@ -92,7 +85,7 @@ void view_draw(struct view *view, struct grid *grid)
 	header_draw(view, &pen);
 	draw_footer(view, &pen);
 	if (view->status->feed == FEED_FILE || view->status->paused)
-		timeline_draw(view, take_bottom(&pen, 1));
+		timeline_draw(view, pen_take_bottom(&pen, 1));
 	if (view->dialog == DIALOG_HELP)
 		help_draw(view, pen);
 	else if (view->dialog == DIALOG_COLUMNS || view->dialog == DIALOG_SORT)

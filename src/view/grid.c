@@ -44,10 +44,18 @@ struct pen pen_box(const struct pen *pen, int x, int y, int width, int height)
 	return box;
 }
 
+struct pen pen_take_bottom(struct pen *pen, int lines)
+{
+	struct pen taken = pen_box(pen, 0, pen_height(pen) - lines, pen_room(pen), lines);
+
+	pen->bottom -= lines;
+	return taken;
+}
+
 static uint32_t ascii_for(uint32_t code)
 {
-	static const wchar_t drawn[] = L"▁▂▃▄▅▆▇█■·─━│→←↑↓▲▼●…";
-	static const char plain[] = "_.:-=+*##.-=|><^v^vO~";
+	static const wchar_t drawn[] = L"▁▂▃▄▅▆▇█■·─━→←↑↓▲▼●…";
+	static const char plain[] = "_.:-=+*##.-=><^v^vO~";
 	const wchar_t *at = wcschr(drawn, (wchar_t)code);
 
 	return at ? (uint32_t)plain[at - drawn] : '?';
@@ -215,6 +223,12 @@ static void write_cut(struct pen *pen, unsigned style, struct str text, int colu
 	size_t broken = stump(end, false, fit);
 
 	start.len -= stump(start, true, fit);
+	/* The start of one address and the end of the next would read as a third. */
+	if (kept && memchr(start.ptr + start.len, ' ', text.len - start.len - end.len + broken)) {
+		start.len = 0;
+		end = tail(pen->grid, text, columns, width - 1);
+		broken = stump(end, false, fit);
+	}
 	pen_write(pen, style, start);
 	pen_repeat(pen, style, L'…', 1);
 	if (kept)

@@ -263,8 +263,7 @@ static unsigned waiting_text(struct buf *out, struct view *view, const struct co
 	const struct row *row = &line->entry->row;
 	struct value backlog = field_get(F_backlog, row);
 
-	value_put_text(out, TYPE_BYTES, field_get(F_recv_q, row),
-		       view->setup.exact || row->sock.state == STATE_LISTEN || !row->sock.recv_q);
+	put_queue(out, view, &row->sock, field_get(F_recv_q, row));
 	if (backlog.present)
 		buf_put_labelled(out, " of ", backlog.u);
 	return row->sock.recv_q ? STYLE_BOLD : INK_PLAIN;

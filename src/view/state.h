@@ -288,6 +288,14 @@ bool column_equal(const struct column *a, const struct column *b);
 bool line_of_entry(const struct view *view, const struct tracked *entry, struct line *line);
 /* A sum or a plotted point as a value. A recording can hold rates too large to be whole. */
 struct value value_of_amount(enum type type, double amount);
+/* For a column of address and port, whose field is F_src or F_dst. */
+struct value endpoint_value(struct view *view, const struct column *column,
+			    const struct line *line);
+unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
+		       const struct line *line, int width);
+/* Bytes, or on a listener connections. */
+void put_queue(struct buf *out, const struct view *view, const struct sock *sock,
+	       struct value value);
 
 /* wording.c */
 /* An unaccepted connection belongs to its listener's process. */
@@ -311,11 +319,6 @@ unsigned problem_style(const struct problem *problem);
 
 /* sockets.c */
 struct column column_of_field(enum field_id field);
-/* For a column of address and port, whose field is F_src or F_dst. */
-struct value endpoint_value(struct view *view, const struct column *column,
-			    const struct line *line);
-unsigned endpoint_text(struct buf *out, struct view *view, const struct column *column,
-		       const struct line *line, int width);
 
 /* problems.c: NULL if none of its sockets is shown */
 const struct tracked *problem_first_shown(const struct view *view, const struct problem *problem);
@@ -374,6 +377,8 @@ void dialog_open(struct view *view, enum dialog dialog);
 struct action dialog_input(struct view *view, struct input input);
 /* False if no dialog is using the footer. */
 bool dialog_draw_footer(struct view *view, struct pen *pen);
+/* The socket that K asks about, on lines that it takes from the bottom. */
+void question_draw(struct view *view, struct pen *body);
 
 /* chooser.c */
 void chooser_input(struct view *view, struct input input);

@@ -225,7 +225,8 @@ static void closing_asks_first_and_names_the_socket_asked_about(void **state)
 	uint64_t key = world->tracker.list.items[0]->key;
 
 	assert_int_equal(press(world, 'K').kind, ACTION_NONE);
-	expect(world, "y/n", ":40000");
+	expect(world, "y/n", "Close");
+	expect(world, "\neven 101", ":40000");
 	assert_int_equal(press(world, PRESS_ENTER).kind, ACTION_NONE);
 	assert_int_equal(press(world, 'y').kind, ACTION_NONE);
 	press(world, 'K');

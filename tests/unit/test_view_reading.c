@@ -274,6 +274,33 @@ static void an_ipv4_peer_of_an_ipv6_socket_reads_as_ipv4(void **state)
 	expect(world, "\n>", " 10.1.2.3 ");
 }
 
+static void a_cut_never_joins_two_addresses(void **state)
+{
+	struct grid *grid = &((struct world *)*state)->grid;
+
+	grid_reset(grid, 30, 1);
+
+	struct pen pen = pen_of_grid(grid);
+
+	pen_fit(&pen, INK_PLAIN, str_of("192.168.100.201 -> 172.131.120.200:54321"), 26,
+		FIT_ADDRESS);
+	assert_int_equal(grid_at(grid, 0, 0)->code, L'…');
+}
+
+static void the_question_before_closing_names_both_ends_in_full(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .process = "postgres", .sport = 54321, .dport = 12345,
+	    .both = "192.168.100.200");
+	sample(world, 1);
+	world->width = 40;
+	world->height = 10;
+	type(world, "K");
+	expect(world, "192.168.100.200:54321", "postgres 101");
+	expect(world, "→ 192.168.100.200:12345", "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -285,6 +312,8 @@ int main(void)
 		TEST(a_filter_that_hides_trouble_says_so),
 		TEST(counters_say_that_they_cover_one_namespace),
 		TEST(a_long_error_keeps_its_cause),
+		TEST(a_cut_never_joins_two_addresses),
+		TEST(the_question_before_closing_names_both_ends_in_full),
 		TEST(an_ipv4_peer_of_an_ipv6_socket_reads_as_ipv4),
 		TEST(the_longest_ipv4_pair_is_whole_on_80_columns),
 		TEST(a_full_queue_shows_however_little_room_its_gauge_has),
