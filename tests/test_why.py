@@ -302,3 +302,8 @@ def test_refused_connections_lead_to_the_trace(sockq, sockets):
     run = sockq.start("--why")
     wait_until(lambda: sockets.new().connect_ex(("127.0.0.1", 9)) and "judge" in run.stdout)
     assert "failed connects" in run.stdout and "--trace=reset" in run.stdout
+
+
+def test_sockets_with_a_finding_are_not_counted_as_healthy(sockq):
+    lines = sockq("--why", *replay("close-wait"), "state close-wait", "sport = :8080").lines
+    assert re.fullmatch(r"Sockets: \d+ with a finding, \d+ (moving data|other).*", lines[-1])

@@ -28,11 +28,6 @@ struct inquiry {
 	bool trouble;
 };
 
-static char separator_of(const struct options *options)
-{
-	return options->format == FORMAT_CSV ? ',' : '\t';
-}
-
 static bool is_table(const struct options *options)
 {
 	return options->format == FORMAT_CSV || options->format == FORMAT_TSV;
@@ -43,7 +38,7 @@ static void put_one(struct buf *out, const struct inquiry *inquiry, const struct
 	const struct options *options = inquiry->session->options;
 
 	if (is_table(options)) {
-		findings_put_csv(out, told, separator_of(options));
+		findings_put_csv(out, told, format_separator(options->format));
 	} else if (options->format == FORMAT_JSON) {
 		json_separate(out);
 		findings_put_json(out, told);
@@ -294,7 +289,7 @@ int mode_why(struct session *session, struct error *err)
 				   "order, list the sockets with the filter 'verdict != ok'");
 	if (is_table(options) && !options->quiet && !options->show.no_header)
 		findings_put_csv_header(&session->console->out.buf, options->watch,
-					separator_of(options));
+					format_separator(options->format));
 	sampler_init(&sampler, session);
 
 	int result = sampler_run(&sampler, plan_samples(&inquiry), take_sample, &inquiry, err);

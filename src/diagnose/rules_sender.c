@@ -113,7 +113,8 @@ static void word_loss(struct words *words, const struct facts *facts)
 	cite(words, "tx_rate", TYPE_BYTE_RATE, side_rate(self, SUM_ACKED));
 	cite_field(words, F_cwnd, self->entry);
 	cite_field(words, F_cc, self->entry);
-	NEXT(words, "Look for errors and drops on this host's interfaces, then along the path "
+	NEXT(words, "Look for errors and drops on this host's interfaces and in their queues (tc "
+		    "-s qdisc), then along the path "
 		    "(mtr shows the hop).");
 	suggest_in_netns(words, self->entry, "ip -s link");
 }

@@ -88,8 +88,6 @@ static enum occupation occupation_of(const struct facts *facts)
 	const struct side *self = &facts->self;
 	uint8_t state = self->sock->state;
 
-	if (self->entry->row.verdict > VERDICT_OK)
-		return OCCUPATION_FINDING;
 	if (state == STATE_LISTEN)
 		return OCCUPATION_LISTENING;
 	if (self->sock->table != TABLE_TCP)
@@ -123,7 +121,9 @@ void diagnosis_survey(struct survey *survey, const struct diagnosis *diagnosis)
 			continue;
 		diagnosis_facts(&facts, diagnosis, entry);
 
-		enum occupation occupation = occupation_of(&facts);
+		enum occupation occupation = diagnosis_finding_of(diagnosis, entry)
+						     ? OCCUPATION_FINDING
+						     : occupation_of(&facts);
 
 		survey->counts[occupation]++;
 		if (occupation == OCCUPATION_WAITING)

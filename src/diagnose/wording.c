@@ -3,6 +3,9 @@
 
 #include "words.h"
 
+/* A cause comes before its effect, but slowness is dated no better than this. */
+#define ONSET_SLACK (2 * TALLY_SPAN)
+
 static const char *name_subject(struct words *words, const struct facts *facts,
 				const struct rule *rule)
 {
@@ -83,6 +86,54 @@ static void say_how_many(struct words *words, const struct dossier *dossier,
 			address_of(words, vote.voter, END_PEER));
 }
 
+/* A rule about the sender, which finds that the other end does not take its data. */
+static bool blames_receiver(const struct rule *rule)
+{
+	return rule->blame == BLAME_PEER && !rule->inbound;
+}
+
+/* Of the connections on which the process cannot send, the one that began nearest to `since`. */
+static const struct claim *find_downstream(const struct diagnosis *diagnosis, uint32_t pid,
+					   int64_t since)
+{
+	const struct claim *nearest = NULL;
+
+	for (size_t i = 0; i < diagnosis->claims.len; i++) {
+		const struct claim *claim = &diagnosis->claims.items[i];
+		const struct tracked *reader = entry_peer(claim->entry);
+
+		if (claim->entry->past.owner.pid != pid ||
+		    !blames_receiver(claim->standing->rule) ||
+		    (reader && reader->past.owner.pid == pid) ||
+		    claim->standing->since > since + ONSET_SLACK)
+			continue;
+		if (!nearest ||
+		    llabs(claim->standing->since - since) < llabs(nearest->standing->since - since))
+			nearest = claim;
+	}
+	return nearest;
+}
+
+/* A proxy stops reading when its own client does, and so does a server with one thread. */
+static void say_downstream(struct words *words, const struct diagnosis *diagnosis,
+			   const struct tracked *blamed, int64_t since)
+{
+	const struct holder *holder = entry_holder(blamed);
+	const struct claim *claim = holder ? find_downstream(diagnosis, holder->pid, since) : NULL;
+	struct facts facts;
+
+	if (!claim || entry_is_stopped(blamed))
+		return;
+	diagnosis_facts(&facts, diagnosis, claim->entry);
+	SUMMARY(words, " It may only be passing this on: %s is itself held back by %s.",
+		name_of(words, blamed), who_peer(words, &facts));
+
+	const char *otherwise = text(words, "%s", buf_cstr(&words->next));
+
+	words->next.len = 0;
+	NEXT(words, "Look at %s first. %s", who_peer(words, &facts), otherwise);
+}
+
 static void say_netns(struct words *words, const struct facts *facts)
 {
 	const struct tracked *self = facts->self.entry, *peer = facts->peer.entry;
@@ -150,6 +201,8 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 	if (finding->count > 1 &&
 	    (dossier->mixed || (!example->crowd && facts.self.sock->state != STATE_LISTEN)))
 		say_how_many(&words, dossier, diagnosis);
+	if (rule->stage == STAGE_READER && (rule->blame == BLAME_SELF || facts.peer.entry))
+		say_downstream(&words, diagnosis, blamed, standing->since);
 	say_netns(&words, &facts);
 	if (!strncmp(buf_cstr(&words.summary), "the owner of ", 13))
 		words.summary.data[0] = 'T';

@@ -296,6 +296,23 @@ static void known_cause_gets_its_remedy_and_no_strace(void **state)
 	}
 }
 
+static void proxy_that_passes_a_stall_on_points_at_its_client(void **state)
+{
+	struct lab *lab = *state;
+	struct fake *upstream = close_window(add_sender(lab)), *in = fill_buffer(add_reader(lab));
+	struct fake *out = close_window(add(lab, "curl", "10.0.0.2", 80, "10.0.0.9", 5000));
+
+	upstream->tcp.last_data_sent = 9000;
+	out->tcp.last_data_sent = 8900;
+	run(lab, MS(2000));
+	assert_null(strstr(lab->now->findings[0]->summary, "itself held back"));
+	out->owner = in->owner;
+	run(lab, MS(200));
+	assert_holds(lab->now->findings[0]->summary, "curl is itself held back by 10.0.0.9:5000");
+	assert_holds(lab->now->findings[0]->next, "Look at 10.0.0.9:5000 first");
+	assert_null(strstr(lab->now->findings[1]->summary, "itself held back"));
+}
+
 static void close_is_no_recovery_and_the_chronicle_keeps_the_sockets(void **state)
 {
 	struct lab *lab = *state;
@@ -434,6 +451,7 @@ int main(void)
 		LAB_TEST(only_a_young_stall_with_a_history_is_worth_watching_longer),
 		LAB_TEST(socket_in_two_findings_is_listed_once_in_each),
 		LAB_TEST(known_cause_gets_its_remedy_and_no_strace),
+		LAB_TEST(proxy_that_passes_a_stall_on_points_at_its_client),
 		LAB_TEST(close_is_no_recovery_and_the_chronicle_keeps_the_sockets),
 		LAB_TEST(jump_in_time_starts_afresh),
 		LAB_TEST(strace_is_never_suggested_where_it_can_hang_the_host),
