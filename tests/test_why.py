@@ -307,3 +307,19 @@ def test_refused_connections_lead_to_the_trace(sockq, sockets):
 def test_sockets_with_a_finding_are_not_counted_as_healthy(sockq):
     lines = sockq("--why", *replay("close-wait"), "state close-wait", "sport = :8080").lines
     assert re.fullmatch(r"Sockets: \d+ with a finding, \d+ (moving data|other).*", lines[-1])
+
+
+def test_server_that_is_out_of_descriptors_is_told_so(sockq, sockets, holder):
+    listener = sockets.listen(8080)
+    for _ in range(70):
+        sockets.new().connect(listener.getsockname())
+    server = holder("server", listener, setup=f"""
+import contextlib, resource, socket
+listener, accepted = socket.socket(fileno={listener.fileno()}), []
+resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60))
+with contextlib.suppress(OSError):
+    while True:
+        accepted.append(listener.accept())""")
+    [finding] = until_found(sockq, ":8080")
+    assert "run out of descriptors: it holds number 59, and its limit is 60" in finding["summary"]
+    assert finding["command"] == f"ls /proc/{server.pid}/fd | wc -l"

@@ -22,10 +22,7 @@ static void word_close_wait_leak(struct words *words, const struct facts *facts)
 {
 	const struct crowd *crowd = facts->crowd;
 	const struct tracked *self = facts->self.entry;
-	const struct holder *holder = entry_holder(self);
-	const char *limit =
-		holder ? host_ask(self->row.host, FACT_PROCESS_FD_LIMIT, 0, holder->pid) : NULL;
-	unsigned long descriptors = limit ? strtoul(limit, NULL, 10) : 0;
+	unsigned long descriptors = entry_fd_limit(self);
 
 	PHRASE(words, "CLOSE-WAIT leak: %u never closed", crowd->lingering);
 	SUMMARY(words,

@@ -4,6 +4,8 @@
 #define ACCEPT_WAIT MSEC(1000)
 /* Where waiting connections have no age, a queue must be seen this often without shrinking. */
 #define QUEUE_SIGHTINGS 4
+/* Of the limit. The very last descriptors may be files, or sockets that were filtered out. */
+#define LAST_DESCRIPTORS 0.95
 
 static int64_t longest_wait(const struct side *self)
 {
@@ -61,9 +63,40 @@ static void say_not_accepting(struct words *words, const struct side *self)
 	cite_queue(words, self);
 }
 
+/* The kernel gives out the lowest free descriptor, so a high one means that all below were taken.
+ */
+static bool say_out_of_descriptors(struct words *words, const struct tracked *listener)
+{
+	unsigned long limit = entry_fd_limit(listener), used = 0;
+
+	if (!limit || entry_is_stopped(listener))
+		return false;
+
+	uint32_t pid = entry_holder(listener)->pid;
+
+	TRACKER_FOR_EACH(entry, words->tracker)
+		if (entry->past.owner.pid == pid && entry->sighting != SIGHTING_CLOSED)
+			used = MAX(used, (unsigned long)entry->past.owner.fd + 1);
+	if ((double)used < LAST_DESCRIPTORS * (double)limit)
+		return false;
+	SUMMARY(words,
+		" It has probably run out of descriptors: it holds number %lu, and its limit is "
+		"%lu.",
+		used - 1, limit);
+	cite(words, "fd_limit", TYPE_NUMBER, (double)limit);
+	NEXT(words,
+	     "Raise the limit of %s (LimitNOFILE, or prlimit while it runs), or find what leaks. "
+	     "The command counts its descriptors.",
+	     name_of(words, listener));
+	words->finding->command = text(words, "ls /proc/%u/fd | wc -l", pid);
+	return true;
+}
+
 static void advise_on_server(struct words *words, const struct side *self)
 {
 	say_doing(words, self->entry);
+	if (say_out_of_descriptors(words, self->entry))
+		return;
 	NEXT(words,
 	     "See what %s does instead of accepting: it may be stuck in one request, or out of "
 	     "workers or descriptors.",

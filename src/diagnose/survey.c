@@ -96,7 +96,7 @@ static enum occupation occupation_of(const struct facts *facts)
 		return OCCUPATION_TIME_WAIT;
 	if (side_moves_data(self))
 		return OCCUPATION_MOVING;
-	if (state != STATE_ESTABLISHED || !self->tcp_len)
+	if (state != STATE_ESTABLISHED || !self->tcp_len || !self->sock->inode)
 		return OCCUPATION_OTHER;
 	return awaits_answer(facts) ? OCCUPATION_WAITING : OCCUPATION_IDLE;
 }

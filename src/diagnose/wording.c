@@ -176,6 +176,7 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 	struct words words = {
 		.finding = finding,
 		.arena = &dossier->words,
+		.tracker = diagnosis->tracker,
 		.age = match.belief ? match.age : standing->seen_at - standing->since,
 		.certain = finding->certain,
 		.elsewhere = diagnosis->elsewhere,

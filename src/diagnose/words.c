@@ -111,6 +111,15 @@ const struct holder *entry_holder(const struct tracked *entry)
 	return chosen;
 }
 
+unsigned long entry_fd_limit(const struct tracked *entry)
+{
+	const struct holder *holder = entry_holder(entry);
+	const char *limit =
+		holder ? host_ask(entry->row.host, FACT_PROCESS_FD_LIMIT, 0, holder->pid) : NULL;
+
+	return limit ? strtoul(limit, NULL, 10) : 0;
+}
+
 bool entry_is_stopped(const struct tracked *entry)
 {
 	const struct holder *holder = entry_holder(entry);

@@ -8,6 +8,7 @@
 struct words {
 	struct finding *finding;
 	struct arena *arena;
+	const struct tracker *tracker;
 	struct buf summary, next;
 	int64_t age;	/* by the rule's test in this sample */
 	bool certain;	/* the same; the words may settle it by what they ask the host */
@@ -41,6 +42,8 @@ const char *address_of(struct words *words, const struct tracked *entry, enum en
 
 /* The call in which a holder sleeps while writing to the socket, or NULL. */
 const char *entry_blocked_sending(const struct tracked *entry);
+/* The soft limit of its holder, or 0 if unknown. */
+unsigned long entry_fd_limit(const struct tracked *entry);
 /* By a signal, a debugger or the freezer. */
 bool entry_is_stopped(const struct tracked *entry);
 /* For a stall of the reader: sets may_resume if watching longer could show it to be a pause. */
