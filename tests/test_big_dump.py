@@ -50,6 +50,28 @@ def test_split_keeps_sockets_that_are_only_bound(sockq, crowd, sockets):
     assert len(sockq("-Htan", "src 127.0.0.1").lines) == 2 * CONNECTIONS + 3
 
 
+def test_a_port_at_either_end_lists_each_match_once(sockq, crowd, sockets):
+    crowd({"127.0.0.1": CONNECTIONS})
+    for host in "127.0.0.1", "::1":
+        listener = sockets.listen(80, host)
+        for _ in range(3):
+            sockets.connect(listener)
+    sockets.connect(sockets.listen(81))
+    both_ends = sockets.new()
+    both_ends.bind(("127.0.0.2", 80))
+    both_ends.connect(("127.0.0.2", 80))
+    for words, count in (("port = 80", 15), ("state connected sport = :80 or dport = :80", 13),
+                         ("state connected sport = :81 or dport = :80", 8),
+                         ("state connected port = 80 and src 127.0.0.1", 6),
+                         ("state connected sport = :80 or dport = :80 or dport = :81", 14),
+                         ("exclude bound-inactive port = 80", 15)):
+        rows = sockq("-Htn", words).lines
+        assert len(rows) == len(set(rows)) == count
+        assert sorted(rows) == sorted(sockq("-Htn", words, wrapper=["taskset", "1"]).lines)
+        order = [("[" in row, "LISTEN" not in row) for row in rows]
+        assert order == sorted(order)
+
+
 def test_owners_of_a_listing_too_big_to_hold(sockq, crowd):
     expected = crowd({"127.0.0.1": CONNECTIONS})
     lines = sockq("-Htanp").lines

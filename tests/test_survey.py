@@ -1,12 +1,10 @@
 """As root, sampling fetches only the connections that changed.  No result may show that."""
 
 import contextlib
-import json
 import os
 import re
 import socket
-import time
-from datetime import datetime
+import struct
 from socket import IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET
 
 import pytest
@@ -15,7 +13,7 @@ from support import diag, namespace, require, wait_until
 from support.sockets import allow_descriptors, md5_key, port_of
 
 CROWD = 1200  # connections, which makes sockets enough for a survey
-TCP_MD5SIG = 14
+SO_MAX_PACING_RATE, TCP_MD5SIG = 47, 14
 LISTENERS = 1 << diag.LISTEN
 EVERYTHING = ["-Htanemoi", "--oneline", "--tos", "--inet-sockopt"]
 CLOCKS = re.compile(r" last(snd|rcv|ack):\d+|(?<=timer:)(\(\w+),[^,]*")
@@ -44,7 +42,7 @@ def write_corked(ours, theirs):
     ours.send(b"x", socket.MSG_MORE)
 
 
-def fill_the_window(ours, theirs):
+def fill_the_window(ours):
     ours.setblocking(False)
     with contextlib.suppress(BlockingIOError):
         while True:
@@ -59,6 +57,7 @@ CHANGES = [
     lambda ours, theirs: ours.shutdown(socket.SHUT_WR),
     lambda ours, theirs: os.fchown(ours.fileno(), 1234, -1),
     option(SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo"),
+    option(SOL_SOCKET, SO_MAX_PACING_RATE, struct.pack("Q", 1 << 50)),
     option(IPPROTO_TCP, socket.TCP_CONGESTION, b"reno"),
     option(IPPROTO_TCP, TCP_MD5SIG, md5_key("10.1.2.3", b"key")),
 ]
@@ -168,39 +167,31 @@ def test_every_option_set_on_an_idle_connection_shows(crowd, sockets, sample, le
 
 
 def test_clocks_run_on(sockq, crowd, sample):
-    ticking, stuck = crowd[0][0], crowd[1][0]
-    ticking.setsockopt(SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    fill_the_window(stuck, None)
-    sampling = sample()
-    time.sleep(1)  # so that a clock that stood still would be far out
-
-    def origins(sock, *source):
-        """When each clock read 0."""
-        row, = json.loads(sockq(*source, "-tj", "-C", "time,timer_expires,last_data_recv,busy_time",
-                                f"sport = {port_of(sock)}").stdout)
-        now = datetime.fromisoformat(row["time"]).timestamp()
-        return (now - row["last_data_recv"] / 1e6,
-                now + row["timer_expires"] / 1e6 if sock is ticking else
-                now - row["busy_time"] / 1e6)
-
-    for sock in ticking, stuck:
-        wait_until(lambda: origins(sock, "--replay", sampling.path) ==
-                   pytest.approx(origins(sock), abs=0.05, rel=0), "the same clocks")
-    assert sampling.requests().count("F") == 2
-
-
-def test_a_timer_that_runs_out_does_not_wrap(sockq, crowd, sample):
-    ours = crowd[0][0]
-    ours.setsockopt(IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
-    ours.setsockopt(IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)
-    ours.setsockopt(SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    calm, probing, stuck = (ours for ours, _ in crowd[:3])
+    probing.setsockopt(IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
+    probing.setsockopt(IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)
+    for sock in calm, probing:
+        sock.setsockopt(SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    fill_the_window(stuck)
     sampling = sample()
     wait_until(lambda: len(sampling.requests()) > 70, sampling.requests)
     sampling.run.stop()
-    rows = sockq("--replay", sampling.path, "-tWH", "--format=csv", "-C", "timer_expires",
-                 f"sport = {port_of(ours)}").lines
-    left = [int(row.split(",")[-1]) for row in rows]
-    assert len(set(left)) > 10 and max(left) <= 1_100_000
+    assert sampling.requests().count("F") == 2
+
+    def course(sock, field):
+        """Each sample's time and value, in seconds."""
+        return [(float(row[0]), int(row[1]) / 1e6) for row in sockq(
+            "--replay", sampling.path, "-tWH", "--format=tsv", "-C", f"time,{field}",
+            f"sport = {port_of(sock)}").rows]
+
+    # A sample that is held up is later than its time says, so the quickest ones are compared.
+    for field, direction in ("last_data_recv", 1), ("timer_expires", -1):
+        leads = [direction * value - time for time, value in course(calm, field)]
+        assert min(leads[:20]) == pytest.approx(min(leads[-20:]), abs=0.03, rel=0)
+    busy = [value for _, value in course(stuck, "busy_time")]
+    assert len(set(busy)) > 0.8 * len(busy)
+    left = [value for _, value in course(probing, "timer_expires")]
+    assert len(set(left)) > 10 and max(left) <= 1.1
 
 
 def test_a_busy_crowd_is_dumped_and_an_idle_one_surveyed_again(crowd, sample):

@@ -17,8 +17,8 @@ from .report import Report
 DEFAULT = [listing.table, listing.query, listing.netns, sampling.live, sampling.record,
            sampling.closes, sampling.trace, listing.million]
 SUITES = {suite.__name__: suite for suite in
-          [*DEFAULT, listing.shapes, listing.modes, listing.growth, sampling.seek, sampling.soak,
-           churn.churn]}
+          [*DEFAULT, listing.shapes, listing.modes, listing.growth, sampling.refresh,
+           sampling.seek, sampling.soak, churn.churn]}
 
 
 def parse_arguments() -> argparse.Namespace:

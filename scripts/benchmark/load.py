@@ -118,6 +118,21 @@ def _chatter(fds: list[int]) -> None:
             os.read(fd, 2048)
 
 
+def _murmur(fds: list[int]) -> None:
+    """Each second, use a twentieth of the connections and replace a two-hundredth."""
+    listener = socket.socket(fileno=fds.pop())
+    pairs = list(zip(fds[::2], fds[1::2]))
+    while not select.select([0], [], [], 0.1)[0]:
+        for client, server in random.sample(pairs, len(pairs) // 200):
+            os.write(client, bytes(random.randint(1, 1400)))
+            os.read(server, 2048)
+        for index in random.sample(range(len(pairs)), len(pairs) // 2000):
+            for fd in pairs[index]:
+                os.close(fd)
+            client, server = _connect(listener, 0, 2)
+            pairs[index] = client, server
+
+
 def _churn(fds: list[int], per_second: int) -> None:
     """Open and close that many sockets a second, counting both ends."""
     listener, due = socket.socket(fileno=fds[-1]), time.monotonic()
@@ -148,6 +163,7 @@ SHAPES = {
     "unix": Shape("unix", _unix, table="x"),
     "udp": Shape("UDP", _udp, table="u"),
     "busy": Shape("busy TCP", then=_chatter),
+    "mixed": Shape("TCP, mostly idle", then=_murmur),
     "churn": Shape("TCP, and 2,000 closes/s", then=functools.partial(_churn, per_second=2000)),
     "heavy-churn": Shape("TCP, and 20,000 closes/s",
                          then=functools.partial(_churn, per_second=20_000)),

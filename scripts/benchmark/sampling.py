@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .load import Load, new_namespace
 from .measure import race, run_once, running, sockq, ss
@@ -17,6 +17,7 @@ from .view import View
 
 KIB, MIB = 1 << 10, 1 << 20
 HISTORY_BYTES = 64 * MIB
+WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-perfmon,-sys_admin"]
 
 
 def _report_memory(report: Report, load: Load, what: str, view: View) -> None:
@@ -24,20 +25,34 @@ def _report_memory(report: Report, load: Load, what: str, view: View) -> None:
     report.figure(load.name, what, size(view.peak()), f"under {size(limit)}", view.peak() < limit)
 
 
+def _report_refresh(report: Report, load: Load, how: str, wrapper: Sequence[str] = (),
+                    targets: Sequence[int | None] = (None, None)) -> None:
+    refreshes = 10  # one a second
+    with View("-W -tn", wrapper) as view:
+        view.watch(1.5)
+        before = view.cpu()
+        view.watch(refreshes)
+        cpu = (view.cpu() - before) / refreshes
+    for arguments, target in zip(("-tani", "-tanip"), targets):
+        theirs = race(ss(arguments))[0].cpu
+        report.figure(load.name, f"CPU of `ss {arguments}` over that of a refresh{how}",
+                      f"{theirs / cpu:.1f}x ({duration(theirs)}, {duration(cpu)})",
+                      f"{target}x" if target else "", theirs / cpu >= target if target else None)
+
+
+def refresh(report: Report, count: int) -> None:
+    """The live view's refresh where it can leave less out"""
+    with Load("tcp", count // 10) as load:
+        _report_refresh(report, load, " without BPF", WITHOUT_BPF)
+    for shape in "mixed", "busy":
+        with Load(shape, count // 10) as load:
+            _report_refresh(report, load, "")
+
+
 def live(report: Report, count: int) -> None:
     """The live view"""
-    refreshes = 10  # one a second
     with Load("tcp", count // 10) as load:
-        with View("-W -tn") as view:
-            view.watch(1.5)
-            before = view.cpu()
-            view.watch(refreshes)
-            cpu = (view.cpu() - before) / refreshes
-        for arguments, target in ("-tani", 3), ("-tanip", 10):
-            theirs = race(ss(arguments))[0].cpu
-            report.figure(load.name, f"CPU of `ss {arguments}` over that of a refresh",
-                          f"{theirs / cpu:.1f}x ({duration(theirs)}, {duration(cpu)})",
-                          f"{target}x", theirs / cpu >= target)
+        _report_refresh(report, load, "", targets=(3, 10))
     with Load("tcp", count) as load, View("-W -tn") as view:
         pauses = random.Random(1)
         view.watch(2)

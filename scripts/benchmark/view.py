@@ -10,6 +10,7 @@ import subprocess
 import sys
 import termios
 import time
+from collections.abc import Sequence
 
 from .measure import ENVIRONMENT, sockq
 
@@ -21,13 +22,13 @@ PATIENCE = 30
 class View(contextlib.ExitStack):
     """Starts sockq and waits until it shows sockets."""
 
-    def __init__(self, arguments: str) -> None:
+    def __init__(self, arguments: str, wrapper: Sequence[str] = ()) -> None:
         super().__init__()
         self._master, slave = os.openpty()
         self.callback(os.close, self._master)
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", LINES, COLUMNS, 0, 0))
         self._process = self.enter_context(subprocess.Popen(
-            sockq(arguments), env=ENVIRONMENT, stdin=slave, stdout=slave, stderr=slave,
+            [*wrapper, *sockq(arguments)], env=ENVIRONMENT, stdin=slave, stdout=slave, stderr=slave,
             start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)))
         self.callback(self._process.kill)
         os.close(slave)
