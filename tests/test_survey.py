@@ -1,6 +1,7 @@
 """As root, sampling fetches only the connections that changed.  No result may show that."""
 
 import contextlib
+import errno
 import os
 import re
 import socket
@@ -192,6 +193,27 @@ def test_clocks_run_on(sockq, crowd, sample):
     assert len(set(busy)) > 0.8 * len(busy)
     left = [value for _, value in course(probing, "timer_expires")]
     assert len(set(left)) > 10 and max(left) <= 1.1
+
+
+def test_twins_that_differ_only_in_their_device_both_show(alone, crowd, sockets, sample):
+    """An exact lookup for the one that is bound to a device finds the other."""
+    alone.run("ip link add near type veth peer far")
+    for device in "near", "far":
+        alone.run(f"ip link set {device} up")
+        alone.run(f"ip address add 10.9.0.1/24 dev {device}")
+        alone.run(f"ip neighbour add 10.9.0.2 lladdr 02:00:00:00:00:01 dev {device}")
+    sampling = sample()
+    for device in b"near", b"far":
+        twin = sockets.new()
+        twin.setsockopt(SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        twin.setsockopt(SOL_SOCKET, socket.SO_BINDTODEVICE, device)
+        twin.bind(("10.9.0.1", 5000))
+        twin.setblocking(False)
+        assert twin.connect_ex(("10.9.0.2", 80)) == errno.EINPROGRESS
+    twin.setsockopt(SOL_SOCKET, socket.SO_BINDTODEVICE, b"")
+    begun = len(sampling.requests())
+    wait_until(lambda: len(sampling.requests()) > begun + 10, sampling.requests)
+    assert len(sampling.sockq("--replay", sampling.path, "-Htn", "sport = 5000").lines) == 2
 
 
 def test_a_busy_crowd_is_dumped_and_an_idle_one_surveyed_again(crowd, sample):

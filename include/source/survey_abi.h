@@ -12,7 +12,7 @@ enum {
 struct survey_mark {
 	__u64 digest;
 	struct inet_diag_sockid id; /* the cookie is 0 until something has asked for it */
-	__u32 family;
+	__u32 ipv6;
 	__u32 padding;
 };
 

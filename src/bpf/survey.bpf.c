@@ -255,7 +255,7 @@ static __always_inline void identify(struct survey_mark *mark, const struct sock
 {
 	__u64 cookie = common->skc_cookie.counter;
 
-	mark->family = common->skc_family;
+	mark->ipv6 = common->skc_family != FAMILY_INET;
 	mark->id = (struct inet_diag_sockid){
 		.idiag_sport = bpf_htons(common->skc_num),
 		.idiag_dport = common->skc_dport,
@@ -264,7 +264,7 @@ static __always_inline void identify(struct survey_mark *mark, const struct sock
 		.idiag_if = common->skc_bound_dev_if,
 		.idiag_cookie = { (__u32)cookie, (__u32)(cookie >> 32) },
 	};
-	if (mark->family == FAMILY_INET)
+	if (!mark->ipv6)
 		return;
 	bpf_core_read(mark->id.idiag_src, sizeof(mark->id.idiag_src), &common->skc_v6_rcv_saddr);
 	bpf_core_read(mark->id.idiag_dst, sizeof(mark->id.idiag_dst), &common->skc_v6_daddr);

@@ -70,16 +70,24 @@ static bool is_due(struct survey *survey, const struct request *request)
 struct round {
 	const struct dump *dump;
 	struct glimpse glimpse;
+	uint32_t ifindex; /* of the socket that is being looked up */
 	size_t lookups_left;
 	size_t sockets, strangers;
 };
 
-/* One time for a whole run of the program keeps recordings small. */
-static int emit_in_time(void *context, const struct batch *batch, struct error *err)
+static int take_answer(void *context, const struct batch *batch, struct error *err)
 {
-	const struct round *round = context;
+	struct round *round = context;
 	struct batch dated = *batch;
+	struct sock found;
+	int result = sock_decode(&found, batch, batch->data, err);
 
+	if (result)
+		return result;
+	/* A twin that is bound to no device has answered, so only a dump finds this one. */
+	if (found.ifindex != round->ifindex && found.state != STATE_LISTEN)
+		round->glimpse.may_stand = false;
+	/* One time for a whole run of the program keeps recordings small. */
 	dated.time = round->glimpse.time;
 	return round->dump->emit(round->dump->context, &dated, err);
 }
@@ -101,9 +109,12 @@ static int take_mark(struct round *round, const struct survey_mark *mark, struct
 	}
 
 	AUTO_BUF out = { 0 };
-	int result = diag_converse(dump->diag,
-				   inet_lookup_request(&out, dump, (int)mark->family, mark->id),
-				   &dump->label, emit_in_time, round, err);
+	const struct nlmsghdr *request =
+		inet_lookup_request(&out, dump, mark->ipv6 ? AF_INET6 : AF_INET, mark->id);
+
+	round->ifindex = mark->id.idiag_if;
+
+	int result = diag_converse(dump->diag, request, &dump->label, take_answer, round, err);
 
 	return result == -ENOENT ? 0 : result;
 }
