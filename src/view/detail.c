@@ -122,7 +122,7 @@ void preview_draw(struct view *view, struct pen pen, const struct line *line)
 	const struct preview_size *size = preview_sizes;
 	const struct finding *finding = line->problem ? &line->problem->finding : NULL;
 
-	if (pen_height(&pen) <= BRIEF_HEIGHT) {
+	if (finding && pen_height(&pen) <= BRIEF_HEIGHT) {
 		draw_brief(view, pen, line->problem);
 		return;
 	}
