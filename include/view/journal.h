@@ -11,7 +11,7 @@ struct note {
 	int64_t time; /* wall clock */
 	uint64_t key; /* of a socket that it is about, or 0 */
 	char *subject, *text;
-	const char *mark;
+	const char *mark; /* this and the severity are those of what it leads to */
 	enum severity severity;
 	enum turn turn;
 };

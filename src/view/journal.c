@@ -11,7 +11,24 @@ const struct note *journal_note(const struct journal *journal, uint64_t number)
 	return &journal->notes[number % NOTES_MAX];
 }
 
-static void add_note(struct journal *journal, const struct finding_event *event)
+/* The finding that an event leaves its socket with, if any: an end need not be a recovery. */
+static const struct finding *outcome_of(const struct finding_event *event,
+					const struct conclusions *conclusions)
+{
+	if (event->turn == TURN_BEGAN)
+		return event->finding;
+	for (size_t i = 0; i < conclusions->finding_count; i++) {
+		const struct finding *finding = conclusions->findings[i];
+
+		for (size_t at = 0; at < finding->member_count; at++)
+			if (finding->members[at].key == event->finding->key)
+				return finding;
+	}
+	return NULL;
+}
+
+static void add_note(struct journal *journal, const struct finding_event *event,
+		     const struct finding *outcome)
 {
 	if (!journal->notes)
 		journal->notes = mem_alloc(NOTES_MAX, sizeof(*journal->notes));
@@ -25,8 +42,8 @@ static void add_note(struct journal *journal, const struct finding_event *event)
 		.key = event->finding->key,
 		.subject = mem_strdup(event->finding->subject),
 		.text = mem_strdup(event->text),
-		.mark = finding_mark(event->finding),
-		.severity = verdict_severity(event->finding->verdict),
+		.mark = outcome ? finding_mark(outcome) : "ok",
+		.severity = outcome ? verdict_severity(outcome->verdict) : SEVERITY_NONE,
 		.turn = event->turn,
 	};
 	journal->count++;
@@ -49,7 +66,8 @@ void journal_add(struct journal *journal, const struct conclusions *conclusions,
 	size_t shifts = journal->shifts.len;
 
 	for (size_t i = 0; i < conclusions->event_count; i++)
-		add_note(journal, &conclusions->events[i]);
+		add_note(journal, &conclusions->events[i],
+			 outcome_of(&conclusions->events[i], conclusions));
 	if (conclusions->finding_count)
 		worst = verdict_severity(conclusions->findings[0]->verdict);
 	if (shifts && journal->shifts.items[shifts - 1].severity == worst)

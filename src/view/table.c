@@ -84,9 +84,7 @@ static bool is_closed(const struct line *line)
 
 static void draw_mark(struct pen *pen, const struct line *line)
 {
-	if (line->note && line->note->turn == TURN_ENDED)
-		pen_puts(pen, INK_GOOD, "ok");
-	else if (line->note)
+	if (line->note)
 		pen_puts(pen, severity_style(line->note->severity), line->note->mark);
 	else if (is_closed(line))
 		pen_puts(pen, INK_DIM, "x");

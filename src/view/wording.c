@@ -55,23 +55,24 @@ void put_socket(struct buf *out, const struct view *view, const struct tracked *
 void put_final_totals(struct buf *out, const struct tracked *entry, int width)
 {
 	struct vitals totals;
-	size_t start = out->len;
 
 	vitals_read(&totals, &entry->row.sock);
 	if (!(totals.has & VITALS_BYTES))
 		totals = entry->past.vitals;
-	if (totals.bytes_acked || totals.bytes_received) {
-		buf_puts(out, width >= 30 ? "closed: ↓" : "↓");
-		scale_put_bytes(out, (double)totals.bytes_received);
-		buf_puts(out, " ↑");
-		/* bytes_acked also counts SYN and FIN. */
-		scale_put_bytes(out,
-				(double)(totals.bytes_sent && totals.bytes_sent < totals.bytes_acked
-						 ? totals.bytes_sent
-						 : totals.bytes_acked));
-	}
-	if (out->len == start)
+
+	/* bytes_acked also counts SYN and FIN, and old kernels have no bytes_sent. */
+	uint64_t sent = totals.bytes_sent || totals.bytes_acked <= 2
+				? MIN(totals.bytes_sent, totals.bytes_acked)
+				: totals.bytes_acked;
+
+	if (!sent && !totals.bytes_received) {
 		buf_puts(out, "closed");
+		return;
+	}
+	buf_puts(out, width >= 30 ? "closed: ↓" : "↓");
+	scale_put_bytes(out, (double)totals.bytes_received);
+	buf_puts(out, " ↑");
+	scale_put_bytes(out, (double)sent);
 }
 
 void put_local_time(struct buf *out, int64_t wall, const char *format)

@@ -184,6 +184,7 @@ static void events_tell_the_stall_and_the_recovery(void **state)
 	sample(world, 10);
 	press(world, '6');
 	expect(world, "sse -> curl", "recovered after");
+	expect(world, "recovered after", ">ok ");
 	expect(world, "stalled", "14:00:0");
 	press(world, 'j');
 

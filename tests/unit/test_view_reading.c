@@ -99,6 +99,19 @@ static void a_writer_is_not_blamed_for_its_reader(void **state)
 	expect(world, "sse writes", "curl reads");
 }
 
+static void the_sender_of_an_unread_request_is_waiting_not_blocked(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .process = "app", .sport = 80, .state = STATE_LISTEN, .send_q = 128);
+	ADD(world, .process = "app", .sport = 80, .dport = 40000, .recv_q = 300, .received = 300);
+	ADD(world, .process = "nginx", .sport = 40000, .dport = 80);
+	sample(world, 10);
+	expect(world, "  nginx   127", "waiting");
+	press(world, '4');
+	expect(world, "  nginx  ", "waiting");
+}
+
 static void a_filter_that_hides_trouble_says_so(void **state)
 {
 	struct world *world = *state;
@@ -301,6 +314,35 @@ static void the_question_before_closing_names_both_ends_in_full(void **state)
 	expect(world, "→ 192.168.100.200:12345", "");
 }
 
+static void an_end_that_is_no_recovery_is_not_marked_ok(void **state)
+{
+	struct world *world = *state;
+
+	add_stall(world);
+	sample(world, 3);
+
+	const struct conclusions *now = diagnosis_conclude(world->diagnosis);
+	struct finding before = { .key = now->findings[0]->members[0].key, .subject = "sse" };
+	struct finding_event end = { TURN_ENDED, world->scene.time, "became worse", &before };
+
+	journal_add(&world->journal,
+		    &(struct conclusions){ now->findings, now->finding_count, &end, 1 }, end.time);
+	press(world, '6');
+	expect(world, "became worse", "!! ");
+}
+
+static void a_handshake_is_not_counted_as_a_byte_sent(void **state)
+{
+	struct world *world = *state;
+	struct fake *fake = ADD(world, .sport = 1, .dport = 2, .per_second = 1);
+
+	sample(world, 1);
+	fake->state = STATE_UNKNOWN;
+	sample(world, 1);
+	expect(world, "\n>x", "closed");
+	expect_none(world, "↑1B");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -309,9 +351,12 @@ int main(void)
 		TEST(a_port_is_spelled_one_way_in_a_table),
 		TEST(a_large_finding_does_not_bury_a_later_one),
 		TEST(a_writer_is_not_blamed_for_its_reader),
+		TEST(the_sender_of_an_unread_request_is_waiting_not_blocked),
 		TEST(a_filter_that_hides_trouble_says_so),
 		TEST(counters_say_that_they_cover_one_namespace),
 		TEST(a_long_error_keeps_its_cause),
+		TEST(an_end_that_is_no_recovery_is_not_marked_ok),
+		TEST(a_handshake_is_not_counted_as_a_byte_sent),
 		TEST(a_cut_never_joins_two_addresses),
 		TEST(the_question_before_closing_names_both_ends_in_full),
 		TEST(an_ipv4_peer_of_an_ipv6_socket_reads_as_ipv4),

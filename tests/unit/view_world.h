@@ -19,6 +19,7 @@ struct fake {
 	enum state state;
 	uint32_t recv_q, send_q;
 	uint64_t per_second; /* bytes acknowledged */
+	uint64_t received;
 	uint32_t rtt;
 	bool blocked; /* by a zero window */
 	const char *both;
@@ -107,6 +108,7 @@ static inline void track(struct world *world, const struct fake *fake)
 		.rtt = fake->rtt,
 		.min_rtt = fake->rtt,
 		.bytes_acked = fake->per_second * world->tracker.sample,
+		.bytes_received = fake->received,
 		.notsent_bytes = fake->blocked ? fake->send_q : 0,
 		.snd_wnd = fake->blocked ? 0 : 65535,
 		.rcv_wnd = 65535,
