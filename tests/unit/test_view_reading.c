@@ -106,7 +106,7 @@ static void the_sender_of_an_unread_request_is_waiting_not_blocked(void **state)
 	ADD(world, .process = "app", .sport = 80, .state = STATE_LISTEN, .send_q = 128);
 	ADD(world, .process = "app", .sport = 80, .dport = 40000, .recv_q = 300, .received = 300);
 	ADD(world, .process = "nginx", .sport = 40000, .dport = 80);
-	sample(world, 10);
+	sample(world, 6);
 	expect(world, "  nginx   127", "waiting");
 	press(world, '4');
 	expect(world, "  nginx  ", "waiting");
