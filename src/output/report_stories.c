@@ -50,6 +50,23 @@ static void put_ends(struct buf *out, const struct story *story)
 	html_put_between(out, " &harr; ", buf_str(&story->peer), "");
 }
 
+static bool is_member(const struct finding *finding, const struct story *story)
+{
+	for (size_t i = 0; i < finding->member_count; i++)
+		if (finding->members[i].key == story->key)
+			return true;
+	return false;
+}
+
+/* A story has the worst verdict of any sample, which the findings may since have taken back. */
+static enum verdict verdict_of(const struct page *page, const struct story *story)
+{
+	for (size_t i = 0; i < page->episode_count && verdict_severity(story->verdict); i++)
+		if (is_member(&page->episodes[i]->finding, story))
+			return page->episodes[i]->finding.verdict;
+	return story->verdict;
+}
+
 static size_t find_shades(const struct page *page, const struct story *story, struct shade *shades)
 {
 	size_t count = 0;
@@ -57,13 +74,9 @@ static size_t find_shades(const struct page *page, const struct story *story, st
 	for (size_t i = 0; i < page->episode_count && count < SHADES_MAX; i++) {
 		const struct finding *finding = &page->episodes[i]->finding;
 
-		for (size_t member = 0; member < finding->member_count; member++) {
-			if (finding->members[member].key != story->key)
-				continue;
+		if (is_member(finding, story))
 			shades[count++] = (struct shade){ { finding->since, finding->until },
 							  verdict_severity(finding->verdict) };
-			break;
-		}
 	}
 	return count;
 }
@@ -79,7 +92,7 @@ static void put_story(const struct page *page, const struct story *story, size_t
 	if ((axis.to - axis.from) * 3 > page->axis.to - page->axis.from)
 		axis = page->axis;
 	buf_printf(out, "<article class=\"card\" id=\"s%zu\"><h3>", number);
-	page_put_verdict(out, story->verdict);
+	page_put_verdict(out, verdict_of(page, story));
 	html_put_between(out, "", buf_str(&story->process), " &middot; ");
 	put_ends(out, story);
 	buf_printf(out, "</h3><p class=\"soft\">%s",
@@ -119,7 +132,7 @@ static void put_story_row(const struct page *page, story_list *told, const struc
 	buf_printf(out, "</td><td><a href=\"#s%zu\">", number_story(told, story));
 	put_ends(out, story);
 	buf_puts(out, "</a></td><td>");
-	page_put_verdict(out, story->verdict);
+	page_put_verdict(out, verdict_of(page, story));
 	buf_puts(out, "</td><td class=\"n\">");
 	scale_put_bytes(out, story->scores[RANKING_BUSIEST]);
 	buf_puts(out, "</td><td class=\"n\">");

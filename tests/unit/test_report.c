@@ -91,11 +91,37 @@ static void the_worst_case_stays_under_five_megabytes(void **state)
 	highlights_free(highlights);
 }
 
+static void a_verdict_that_was_taken_back_is_not_shown(void **state)
+{
+	AUTO_FREE struct highlights *highlights = MEM_NEW(struct highlights);
+	struct league *worst = &highlights->leagues[RANKING_WORST];
+	struct episode episode = { {
+		.verdict = VERDICT_PEER_WINDOW,
+		.subject = "",
+		.phrase = "",
+		.summary = "",
+		.next = "",
+		.command = "",
+		.members = &(struct member){ .key = 7 },
+		.member_count = 1,
+	} };
+	struct chronicle chronicle = { .episodes = { &episode, 1, 1 } };
+	AUTO_BUF page = { 0 };
+
+	worst->stories[worst->count++] = longest_story(7, "curl", USEC_PER_SEC);
+	worst->stories[0]->verdict = VERDICT_ZERO_WINDOW;
+	report_put(&page, &(struct report){ highlights, &chronicle, NULL, "", REPORT_STORIES });
+	assert_non_null(strstr(buf_cstr(&page), "peer-window</span>curl"));
+	assert_null(strstr(buf_cstr(&page), "zero-window"));
+	highlights_free(highlights);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_curve_keeps_its_peaks_and_its_mean),
 		cmocka_unit_test(the_worst_case_stays_under_five_megabytes),
+		cmocka_unit_test(a_verdict_that_was_taken_back_is_not_shown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
