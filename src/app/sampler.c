@@ -253,6 +253,7 @@ static void select_entries(struct sampler *sampler, filter_test *passes, bool na
 struct owned {
 	VEC(uint32_t) inodes;
 	tracked_list entries;
+	struct map related; /* the ids of those that are there for another's sake */
 };
 
 static void want_owner(struct owned *owned, const struct tracked *entry)
@@ -269,7 +270,8 @@ static void want_related_owners(struct owned *owned, const struct tracked *entry
 	const struct tracked *related[] = { peer, entry->listener, peer ? peer->listener : NULL };
 
 	for (size_t i = 0; i < ARRAY_LEN(related); i++)
-		if (related[i] && !related[i]->selected)
+		if (related[i] && !related[i]->selected &&
+		    map_add(&owned->related, related[i]->id, 0) == MAP_NONE)
 			want_owner(owned, related[i]);
 }
 
@@ -307,6 +309,7 @@ static int find_owners(struct sampler *sampler, struct error *err)
 	}
 	free(owned.inodes.items);
 	free(owned.entries.items);
+	map_free(&owned.related);
 	return result;
 }
 
