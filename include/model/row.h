@@ -17,10 +17,11 @@ enum event {
 /* What tracking remembers of a socket. */
 struct past {
 	/*
-	 * From the sighting before this one. Once the kernel stops sending byte counters, as in
-	 * TIME-WAIT, the last ones stay here, without VITALS_BYTES.
+	 * From the sighting before this one; NULL if there was none, or if they have not changed.
+	 * Once the kernel stops sending byte counters, as in TIME-WAIT, the last ones stay here,
+	 * without VITALS_BYTES.
 	 */
-	struct vitals vitals;
+	struct vitals *vitals;
 	int64_t elapsed;     /* since that sighting, in microseconds; 0 if there was none */
 	int64_t age;	     /* microseconds, or -1 unless sockq saw the socket open */
 	struct holder owner; /* the last known, which outlives the descriptor; pid 0 if none */
@@ -49,6 +50,18 @@ static inline int row_decode(struct row *row, const struct batch *batch, const s
 {
 	row->time = batch->time.wall;
 	return sock_decode(&row->sock, batch, msg, err);
+}
+
+/* For a tracked row. They are zero if there was no sighting before. */
+static inline struct vitals row_vitals_before(const struct row *row)
+{
+	struct vitals before = { 0 };
+
+	if (row->past->vitals)
+		return *row->past->vitals;
+	if (row->past->elapsed)
+		vitals_read(&before, &row->sock);
+	return before;
 }
 
 static inline struct holders row_holders(const struct row *row)

@@ -130,6 +130,11 @@ struct tracked *tracker_find(const struct tracker *tracker, uint64_t key);
 /* Forgets every socket, as after a jump in time. Settings stay. */
 void tracker_clear(struct tracker *tracker);
 
+/* Its present vitals, or for a socket without counters, as in TIME-WAIT, the last totals. */
+struct vitals tracked_totals(const struct tracked *entry);
+/* Whether its byte counters have risen since the sighting before. */
+bool tracked_has_carried(const struct tracked *entry);
+
 static inline const struct tracked *tracked_of_row(const struct row *row)
 {
 	return row ? CONTAINER_OF(row, const struct tracked, row) : NULL;

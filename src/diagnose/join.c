@@ -179,10 +179,12 @@ static bool bytes_agree(const struct tracked *from, const struct tracked *to)
 		    TCP_STATS_END(bytes_sent))
 		return true;
 
-	uint64_t received = receiver.last_data_recv >= SETTLED_MS ? receiver.bytes_received
-								  : to->past.vitals.bytes_received;
-	uint64_t acked = sender.last_ack_recv >= SETTLED_MS ? sender.bytes_acked
-							    : from->past.vitals.bytes_acked;
+	uint64_t received = receiver.last_data_recv >= SETTLED_MS
+				    ? receiver.bytes_received
+				    : row_vitals_before(&to->row).bytes_received;
+	uint64_t acked = sender.last_ack_recv >= SETTLED_MS
+				 ? sender.bytes_acked
+				 : row_vitals_before(&from->row).bytes_acked;
 
 	return received <= sender.bytes_sent + FLAG_BYTES &&
 	       acked <= receiver.bytes_received + FLAG_BYTES;
@@ -338,7 +340,8 @@ static bool is_changed_listener(const struct tracked *entry)
 {
 	return !entry->still && entry->row.sock.table == TABLE_TCP &&
 	       (entry->sighting != SIGHTING_CLOSED || entry->row.event == EVENT_CLOSED) &&
-	       (entry->row.sock.state == STATE_LISTEN || entry->past.vitals.state == STATE_LISTEN);
+	       (entry->row.sock.state == STATE_LISTEN ||
+		(entry->past.vitals && entry->past.vitals->state == STATE_LISTEN));
 }
 
 /* An idle connection keeps its links unless what they rest on has changed. False if none may. */

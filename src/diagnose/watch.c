@@ -60,23 +60,15 @@ static bool is_backlogged(const struct sock *sock, const struct skmem *mem)
 
 static bool has_dropped(const struct tracked *entry, const struct skmem *mem)
 {
-	return entry->past.elapsed && mem->drops != entry->past.vitals.drops;
+	return entry->past.elapsed && entry->past.vitals && mem->drops != entry->past.vitals->drops;
 }
 
 static bool tcp_has_moved(const struct tracked *entry)
 {
-	const struct vitals *before = &entry->past.vitals;
-	struct str info = sock_part(&entry->row.sock, PART_TCP_INFO);
+	const struct vitals *before = entry->past.vitals;
 
-	if (!entry->past.elapsed)
-		return false;
-	if (entry->row.sock.recv_q != before->recv_q)
-		return true;
-	return info.len >= TCP_STATS_END(bytes_received) &&
-	       (load_u64(info.ptr + offsetof(struct tcp_stats, bytes_acked)) !=
-			before->bytes_acked ||
-		load_u64(info.ptr + offsetof(struct tcp_stats, bytes_received)) !=
-			before->bytes_received);
+	return entry->past.elapsed && before &&
+	       (entry->row.sock.recv_q != before->recv_q || tracked_has_carried(entry));
 }
 
 static bool tcp_is_active(const struct tracked *entry)
@@ -126,11 +118,10 @@ struct watch *watch_new(const struct tracked *entry, const struct tracker *track
 	return watch;
 }
 
-static void measure(float *sums, const struct vitals *now, const struct past *past)
+static void measure(float *sums, const struct vitals *now, const struct vitals *before,
+		    int64_t elapsed)
 {
-	const struct vitals *before = &past->vitals;
-
-	sums[SUM_SPAN] = (float)past->elapsed;
+	sums[SUM_SPAN] = (float)elapsed;
 	sums[SUM_DROPS] = counter_rise32(now->drops, before->drops);
 	if (!(now->has & before->has & VITALS_BYTES)) {
 		sums[SUM_READ] = counter_rise(before->recv_q, now->recv_q);
@@ -175,7 +166,8 @@ static void note_unix_signs(uint16_t *signs, const struct side *side)
 	const struct tracked *self = side->entry, *peer = entry_peer(self);
 	bool by_reader = peer && side->sock->proto != PROTO_UNIX_DGRAM;
 	uint32_t queued = by_reader ? peer->row.sock.recv_q : side->sock->send_q;
-	uint32_t before = by_reader ? peer->past.vitals.recv_q : self->past.vitals.send_q;
+	uint32_t before = by_reader ? row_vitals_before(&peer->row).recv_q
+				    : row_vitals_before(&self->row).send_q;
 
 	signs[SIGN_UNWRITABLE] += side->sock->send_q > side->mem.sndbuf / 4;
 	signs[SIGN_DRAINING] += self->past.elapsed && queued < before;
@@ -279,13 +271,16 @@ void watch_observe(struct watch *watch, const struct tracked *entry, int64_t now
 		note_pauses(watch, &side, sums);
 		return;
 	}
+
+	struct vitals before = row_vitals_before(&entry->row);
+
 	vitals_read(&vitals, side.sock);
-	measure(sums, &vitals, &entry->past);
+	measure(sums, &vitals, &before, entry->past.elapsed);
 	for (int i = 0; i < SUM_COUNT; i++)
 		watch->newer.sums[i] += sums[i];
 	note_loss(watch, sums);
 	note_pauses(watch, &side, sums);
-	note_progress(watch, &vitals, &entry->past.vitals, sums, now);
+	note_progress(watch, &vitals, &before, sums, now);
 }
 
 static bool tally_is_idle(const struct tally *tally)

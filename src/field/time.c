@@ -29,24 +29,23 @@ static struct value get_age(const struct row *row)
 
 /* The two ends of the last interval. */
 struct interval {
-	struct vitals now;
-	const struct vitals *before;
+	struct vitals now, before;
 	double seconds;
 };
 
 static bool interval_read(struct interval *interval, const struct row *row, enum vitals_has needed)
 {
-	if (!row->past || row->past->elapsed <= 0 || !(row->past->vitals.has & needed))
+	if (!row->past || row->past->elapsed <= 0)
 		return false;
 	vitals_read(&interval->now, &row->sock);
-	interval->before = &row->past->vitals;
+	interval->before = row_vitals_before(row);
 	interval->seconds = (double)row->past->elapsed / USEC_PER_SEC;
-	return interval->now.has & needed;
+	return interval->now.has & needed && interval->before.has & needed;
 }
 
-#define GROWTH(interval, member) counter_rise((interval).now.member, (interval).before->member)
-#define GROWTH32(interval, member) counter_rise32((interval).now.member, (interval).before->member)
-#define CHANGE(interval, member) ((double)(interval).now.member - (interval).before->member)
+#define GROWTH(interval, member) counter_rise((interval).now.member, (interval).before.member)
+#define GROWTH32(interval, member) counter_rise32((interval).now.member, (interval).before.member)
+#define CHANGE(interval, member) ((double)(interval).now.member - (interval).before.member)
 
 static struct value byte_rate(double bytes, const struct interval *interval)
 {

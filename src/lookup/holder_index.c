@@ -78,7 +78,7 @@ static size_t make_room(struct holder_index *index, const struct matches *matche
 }
 
 /* A counting sort, which keeps each socket's holders in the order of the tables. */
-void holder_index_fill(struct holder_index *index, fd_tables *tables,
+void holder_index_fill(struct holder_index *index, struct holder_index *serving, fd_tables *tables,
 		       const struct breather *breather)
 {
 	struct matches matches = { .of_table = mem_alloc(tables->len, sizeof(struct run)) };
@@ -92,8 +92,9 @@ void holder_index_fill(struct holder_index *index, fd_tables *tables,
 		}
 		matches.of_table[i] = run;
 	}
+	free(serving->holders);
+	serving->holders = NULL;
 	free(index->ends);
-	free(index->holders);
 	index->ends = mem_alloc(index->ids.len, sizeof(*index->ends));
 	index->holders =
 		mem_resize(NULL, make_room(index, &matches, tables->len), sizeof(struct holder));
@@ -104,8 +105,6 @@ void holder_index_fill(struct holder_index *index, fd_tables *tables,
 		for (size_t at = matches.of_table[i].from; at < matches.of_table[i].to; at++) {
 			holder.fd = (int32_t)matches.all.items[at].fd;
 			index->holders[index->ends[matches.all.items[at].id]++] = holder;
-			if ((at + 1) % STEPS_PER_BREATH == 0)
-				breathe(breather);
 		}
 	}
 	free(matches.all.items);
@@ -118,6 +117,13 @@ void holder_index_free(struct holder_index *index)
 	free(index->ends);
 	free(index->holders);
 	*index = (struct holder_index){ 0 };
+}
+
+bool holder_index_is_unheld(const struct holder_index *index, uint32_t inode)
+{
+	uint32_t id = map_get(&index->ids, inode);
+
+	return id != MAP_NONE && index->ends[id] == (id ? index->ends[id - 1] : 0);
 }
 
 struct holders holder_index_get(const struct holder_index *index, uint32_t inode)

@@ -131,40 +131,30 @@ static int update_tables(struct owners *owners, struct fd_refresh *refresh, bool
 	return result < 0 ? result : scan_marked(owners, refresh, err);
 }
 
-/* Sockets without a holder; if `known` is given, less those that had none there either. */
-static size_t count_orphans(const struct holder_index *index, const struct owner_search *search,
-			    const struct holder_index *known)
+static bool has_new_orphan(const struct holder_index *index, const struct holder_index *before,
+			   const struct owner_search *search)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; index->unheld && i < search->count; i++) {
-		struct holders now = holder_index_get(index, search->inodes[i]);
-
-		if (!now.items || now.count)
-			continue;
-
-		struct holders before = known ? holder_index_get(known, search->inodes[i]) : now;
-
-		count += !known || !before.items || before.count;
-	}
-	return count;
+	for (size_t i = 0; index->unheld && i < search->count; i++)
+		if (holder_index_is_unheld(index, search->inodes[i]) &&
+		    !holder_index_is_unheld(before, search->inodes[i]))
+			return true;
+	return false;
 }
 
 /*
  * Looks harder for the holders of new sockets. That is often in vain, as the socket has been closed
  * again or its owner is hidden from us, so failures are rationed.
  */
-static int hunt(struct owners *owners, struct fd_refresh *refresh, struct holder_index *index,
-		const struct owner_search *search, struct error *err)
+static int hunt(struct owners *owners, struct fd_refresh *refresh, struct error *err)
 {
-	owners->hunt_due |= count_orphans(index, search, &owners->index) > 0;
-	if (!owners->hunt_due || refresh->now < owners->next_hunt_at)
-		return 0;
-
-	size_t orphans = count_orphans(index, search, NULL);
+	struct holder_index *index = &owners->index;
+	size_t orphans = index->unheld;
 	bool scans = false;
 
+	if (!owners->hunt_due || refresh->now < owners->next_hunt_at)
+		return 0;
 	owners->hunt_due = false;
+	refresh->alive = &index->ids;
 	refresh->reads = refresh->changes = 0;
 	for (size_t i = 0; orphans && i < owners->tables.len; i++) {
 		fd_refresh_possible(refresh, &owners->tables.items[i]);
@@ -174,41 +164,43 @@ static int hunt(struct owners *owners, struct fd_refresh *refresh, struct holder
 	int result = scan_marked(owners, refresh, err);
 
 	if (refresh->changes || scans)
-		holder_index_fill(index, &owners->tables, refresh->breather);
-	if (count_orphans(index, search, NULL) >= orphans)
+		holder_index_fill(index, index, &owners->tables, refresh->breather);
+	if (index->unheld >= orphans)
 		owners->next_hunt_at =
 			refresh->now +
 			MIN((int64_t)refresh->reads * HUNT_PAUSE_PER_READ, HUNT_PAUSE_MAX);
 	return result;
 }
 
-static int build_index(struct owners *owners, struct holder_index *index,
-		       const struct owner_search *search, struct error *err)
+static int renew_index(struct owners *owners, const struct owner_search *search, struct error *err)
 {
-	struct fd_refresh refresh = { &owners->scanner, &index->ids, search->breather,
+	struct holder_index index = { 0 };
+	struct fd_refresh refresh = { &owners->scanner, &index.ids, search->breather,
 				      clock_mono() };
-	bool first = !owners->tables.len;
+	bool may_hunt = search->inodes && owners->tables.len;
 
-	if (search->inodes) {
-		holder_index_select(index, search->inodes, search->count);
-		if (!index->ids.len)
-			return 0;
-	}
+	if (search->inodes)
+		holder_index_select(&index, search->inodes, search->count);
 
-	int result = update_tables(owners, &refresh, !search->inodes, err);
+	bool wanted = !search->inodes || index.ids.len;
+	int result = wanted ? update_tables(owners, &refresh, !search->inodes, err) : 0;
 
-	if (result < 0)
+	if (result < 0) {
+		holder_index_free(&index);
 		return result;
+	}
 	if (!search->inodes)
-		holder_index_select_all(index, &owners->tables);
-	holder_index_fill(index, &owners->tables, search->breather);
-	return search->inodes && !first ? hunt(owners, &refresh, index, search, err) : 0;
+		holder_index_select_all(&index, &owners->tables);
+	if (wanted)
+		holder_index_fill(&index, &owners->index, &owners->tables, search->breather);
+	owners->hunt_due |= may_hunt && has_new_orphan(&index, &owners->index, search);
+	holder_index_free(&owners->index);
+	owners->index = index;
+	return wanted && may_hunt ? hunt(owners, &refresh, err) : 0;
 }
 
 int owners_find(struct owners *owners, const struct owner_search *search, struct error *err)
 {
-	struct holder_index index = { 0 };
-
 	if (!owners->has_proc) {
 		notify(owners->notifier, NOTICE_WARNING, "owners are unknown: %s is not mounted",
 		       proc_root());
@@ -217,14 +209,7 @@ int owners_find(struct owners *owners, const struct owner_search *search, struct
 	if (search->threads != owners->scanner.threads)
 		drop_tables(&owners->tables);
 	owners->scanner.threads = search->threads;
-
-	/* The old index answers the breather until the new one is whole. */
-	int result = build_index(owners, &index, search, err);
-
-	holder_index_free(result < 0 ? &index : &owners->index);
-	if (!result)
-		owners->index = index;
-	return result;
+	return renew_index(owners, search, err);
 }
 
 struct holders owners_get(const struct owners *owners, uint32_t inode)

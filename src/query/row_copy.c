@@ -5,9 +5,23 @@ static size_t message_size(const struct row *row)
 	return roundup(row->sock.msg->nlmsg_len, 8);
 }
 
+static size_t past_size(const struct past *past)
+{
+	return past ? sizeof(*past) + (past->vitals ? sizeof(*past->vitals) : 0) : 0;
+}
+
 static size_t end_size(const struct row *row)
 {
-	return sizeof(*row) + message_size(row) + (row->past ? sizeof(*row->past) : 0);
+	return sizeof(*row) + message_size(row) + past_size(row->past);
+}
+
+static const struct past *copy_past(const struct past *past, char *room)
+{
+	struct past *copy = memcpy(room, past, sizeof(*past));
+
+	if (past->vitals)
+		copy->vitals = memcpy(copy + 1, past->vitals, sizeof(*past->vitals));
+	return copy;
 }
 
 size_t row_copy_size(const struct row *row)
@@ -23,7 +37,7 @@ static struct row *copy_end(const struct row *row, char *room)
 	copy->peer = NULL;
 	copy->sock.msg = memcpy(message, row->sock.msg, row->sock.msg->nlmsg_len);
 	if (row->past)
-		copy->past = memcpy(message + message_size(row), row->past, sizeof(*row->past));
+		copy->past = copy_past(row->past, message + message_size(row));
 	return copy;
 }
 

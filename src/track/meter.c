@@ -1,13 +1,9 @@
 #include "track/meter.h"
 
-/* A TIME-WAIT socket has no counters, but the tracker keeps its last ones. */
 static struct reading reading_of(const struct tracked *entry)
 {
-	struct vitals vitals;
+	struct vitals vitals = tracked_totals(entry);
 
-	vitals_read(&vitals, &entry->row.sock);
-	if (!(vitals.has & VITALS_BYTES))
-		vitals = entry->past.vitals;
 	return (struct reading){ vitals.bytes_acked, vitals.bytes_received, vitals.total_retrans };
 }
 

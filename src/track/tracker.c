@@ -90,6 +90,14 @@ static struct tracked *entry_new(struct tracker *tracker, const struct sock *soc
 	return entry;
 }
 
+static void entry_release(struct tracked *entry)
+{
+	free((void *)entry->row.sock.msg);
+	free(entry->past.vitals);
+	entry->row.sock.msg = NULL;
+	entry->past.vitals = NULL;
+}
+
 /* From now on its key may serve a new entry. */
 static void forget_key(struct tracker *tracker, const struct tracked *entry)
 {
@@ -102,8 +110,7 @@ void tracker_begin(struct tracker *tracker, struct moment time)
 	for (size_t i = 0; i < tracker->dropped.len; i++) {
 		struct tracked *entry = tracker->dropped.items[i];
 
-		free((void *)entry->row.sock.msg);
-		entry->row.sock.msg = NULL;
+		entry_release(entry);
 		*VEC_PUSH(&tracker->free_ids) = entry->id;
 	}
 	tracker->dropped.len = 0;
@@ -128,6 +135,33 @@ static void keep_totals(struct vitals *to, const struct vitals *from)
 	to->total_retrans = from->total_retrans;
 }
 
+static void store_vitals(struct past *past, const struct vitals *vitals)
+{
+	if (!past->vitals)
+		past->vitals = mem_resize(NULL, 1, sizeof(*vitals));
+	*past->vitals = *vitals;
+}
+
+struct vitals tracked_totals(const struct tracked *entry)
+{
+	struct vitals vitals;
+
+	vitals_read(&vitals, &entry->row.sock);
+	return vitals.has & VITALS_BYTES || !entry->past.vitals ? vitals : *entry->past.vitals;
+}
+
+bool tracked_has_carried(const struct tracked *entry)
+{
+	const struct vitals *before = entry->past.vitals;
+	struct vitals now;
+
+	if (!before || !(before->has & VITALS_BYTES))
+		return false;
+	vitals_read(&now, &entry->row.sock);
+	return now.has & VITALS_BYTES && (now.bytes_acked != before->bytes_acked ||
+					  now.bytes_received != before->bytes_received);
+}
+
 /* A close event has lost the owner, the queues and sometimes the addresses: take only its totals.
  */
 static void take_final_totals(struct tracker *tracker, struct tracked *entry,
@@ -135,20 +169,20 @@ static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 {
 	const struct sock *last = &entry->row.sock;
 	struct str info = sock_part(event, PART_TCP_INFO);
+	struct vitals known = tracked_totals(entry);
 	struct vitals final;
-	struct vitals known;
 
 	vitals_read(&final, event);
-	vitals_read(&known, last);
-	if (!(known.has & VITALS_BYTES))
-		known = entry->past.vitals;
 	/* An abort wipes the counters. */
 	if (!info.ptr || !(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
 	    final.bytes_received < known.bytes_received)
 		return;
 	entry->still = false;
 	if (sock_part(last, PART_TCP_INFO).len != info.len) {
-		keep_totals(&entry->past.vitals, &final);
+		struct vitals before = row_vitals_before(&entry->row);
+
+		keep_totals(&before, &final);
+		store_vitals(&entry->past, &before);
 		return;
 	}
 
@@ -180,14 +214,23 @@ static void hear_close(struct tracker *tracker, const struct sock *event, struct
 	entry->close_heard = true;
 }
 
-static void remember_vitals(struct tracked *entry)
+/* A socket that stays as it is needs no memory for them, unless they hold its last totals. */
+static void remember_vitals(struct tracked *entry, bool stays)
 {
-	struct vitals *vitals = &entry->past.vitals;
-	struct vitals older = *vitals;
+	struct past *past = &entry->past;
+	struct vitals vitals;
 
-	vitals_read(vitals, &entry->row.sock);
-	if (!(vitals->has & VITALS_BYTES))
-		keep_totals(vitals, &older);
+	vitals_read(&vitals, &entry->row.sock);
+	if (!(vitals.has & VITALS_BYTES) && past->vitals) {
+		keep_totals(&vitals, past->vitals);
+		stays &= !vitals.bytes_acked && !vitals.bytes_received && !vitals.bytes_sent;
+	}
+	if (!stays) {
+		store_vitals(past, &vitals);
+		return;
+	}
+	free(past->vitals);
+	past->vitals = NULL;
 }
 
 /* Most sockets of a crowded host are idle, and for those only the clocks are written. */
@@ -196,8 +239,8 @@ static void pass_time(struct tracked *entry, const struct replacement *next, str
 	const struct sock *kept = &entry->row.sock;
 	struct past *past = &entry->past;
 
-	if (!entry->still)
-		remember_vitals(entry);
+	if (!entry->still || next->idleness == NOT_IDLE)
+		remember_vitals(entry, next->idleness != NOT_IDLE);
 	past->elapsed = time.mono - entry->seen_at;
 	if (past->age >= 0)
 		past->age += past->elapsed;
@@ -365,7 +408,7 @@ void tracker_end(struct tracker *tracker)
 void tracker_clear(struct tracker *tracker)
 {
 	for (uint32_t id = 0; id < tracker->id_limit; id++)
-		free((void *)entry_at(tracker, id)->row.sock.msg);
+		entry_release(entry_at(tracker, id));
 	for (size_t i = 0; i < tracker->blocks.len; i++)
 		free(tracker->blocks.items[i]);
 	free(tracker->blocks.items);

@@ -1,8 +1,6 @@
 #include "view/scene.h"
 
 #include "meters.h"
-#include "model/tcp_info.h"
-
 static const char *keep(struct scene *scene, const char *text)
 {
 	return arena_dup(&scene->memory, text, strlen(text));
@@ -65,19 +63,9 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 bool entry_has_moved(const struct tracked *entry)
 {
 	const struct sock *sock = &entry->row.sock;
-	const struct vitals *before = &entry->past.vitals;
-	struct str info = sock_part(sock, PART_TCP_INFO);
 
-	if (sock->recv_q || (sock->send_q && sock->state != STATE_LISTEN))
-		return true;
-	if (entry->still || !(before->has & VITALS_BYTES))
-		return false;
-	if (info.len < TCP_STATS_END(bytes_received))
-		return sock_has_part(sock, PART_MPTCP_INFO);
-	return load_u64(info.ptr + offsetof(struct tcp_stats, bytes_acked)) !=
-		       before->bytes_acked ||
-	       load_u64(info.ptr + offsetof(struct tcp_stats, bytes_received)) !=
-		       before->bytes_received;
+	return sock->recv_q || (sock->send_q && sock->state != STATE_LISTEN) ||
+	       tracked_has_carried(entry);
 }
 
 void scene_update(struct scene *scene, const struct conclusions *conclusions)

@@ -54,11 +54,7 @@ void put_socket(struct buf *out, const struct view *view, const struct tracked *
 
 void put_final_totals(struct buf *out, const struct tracked *entry, int width)
 {
-	struct vitals totals;
-
-	vitals_read(&totals, &entry->row.sock);
-	if (!(totals.has & VITALS_BYTES))
-		totals = entry->past.vitals;
+	struct vitals totals = tracked_totals(entry);
 
 	/* bytes_acked also counts SYN and FIN, and old kernels have no bytes_sent. */
 	uint64_t sent = totals.bytes_sent || totals.bytes_acked <= 2

@@ -356,8 +356,8 @@ static void a_replayed_tracker_equals_the_live_one(void **state)
 			assert_int_equal(tracker.list.items[i]->key, live->key);
 			assert_int_equal(tracker.list.items[i]->sighting, live->sighting);
 			assert_int_equal(tracker.list.items[i]->past.age, live->past.age);
-			assert_int_equal(tracker.list.items[i]->past.vitals.bytes_acked,
-					 live->past.vitals.bytes_acked);
+			assert_int_equal(row_vitals_before(&tracker.list.items[i]->row).bytes_acked,
+					 row_vitals_before(&live->row).bytes_acked);
 		}
 		assert_int_equal(world->notices, 0);
 		tracker_clear(&tracker);

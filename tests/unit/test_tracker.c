@@ -132,7 +132,7 @@ static void final_totals_outlast_time_wait(void **state)
 		SEE(tracker, .cookie = 1, .time_wait = true);
 		turn(tracker);
 	}
-	assert_int_equal(tracker_find(tracker, 1)->past.vitals.bytes_acked, 99);
+	assert_int_equal(tracked_totals(tracker_find(tracker, 1)).bytes_acked, 99);
 	assert_int_equal(tracker_find(tracker, 1)->sighting, SIGHTING_SEEN);
 }
 
