@@ -28,7 +28,6 @@ enum part {
 	PART_SHUTDOWN,
 	PART_MARK,
 	PART_CGROUP,
-	PART_V6ONLY,
 	PART_UNIX_NAME,
 	PART_TRACE,
 	PART_COUNT,
@@ -159,6 +158,14 @@ static inline bool address_is_any(struct str address)
 	if (address.len == 4)
 		return !load_u32(address.ptr);
 	return !(load_u64(address.ptr) | load_u64(address.ptr + 8));
+}
+
+/* Whether an unconnected IPv6 socket refuses IPv4. */
+static inline bool sock_is_v6only(const struct sock *sock)
+{
+	struct str flag = sock_attr(sock, INET_DIAG_SKV6ONLY);
+
+	return flag.len && flag.ptr[0];
 }
 
 /* A unix socket's exact name: abstract ones start with NUL. ptr is NULL if it has none. */

@@ -252,16 +252,31 @@ static void select_entries(struct sampler *sampler, filter_test *passes, bool na
 
 struct owned {
 	VEC(uint32_t) inodes;
-	tracked_list entries;
 	struct map related; /* the ids of those that are there for another's sake */
 };
 
+static bool may_have_owner(const struct tracked *entry)
+{
+	return entry->row.sock.inode && entry->sighting == SIGHTING_SEEN;
+}
+
 static void want_owner(struct owned *owned, const struct tracked *entry)
 {
-	if (!entry || !entry->row.sock.inode || entry->sighting != SIGHTING_SEEN)
-		return;
-	*VEC_PUSH(&owned->inodes) = entry->row.sock.inode;
-	*VEC_PUSH(&owned->entries) = (struct tracked *)entry;
+	if (may_have_owner(entry))
+		*VEC_PUSH(&owned->inodes) = entry->row.sock.inode;
+}
+
+static void remember_owners(struct tracker *tracker, struct host *host)
+{
+	TRACKER_FOR_EACH(entry, tracker) {
+		if (!may_have_owner(entry))
+			continue;
+
+		struct holders holders = host->holders(host, entry->row.sock.inode);
+
+		if (holders.count)
+			entry->past.owner = holders.items[0];
+	}
 }
 
 static void want_related_owners(struct owned *owned, const struct tracked *entry)
@@ -301,14 +316,9 @@ static int find_owners(struct sampler *sampler, struct error *err)
 
 	if (search.count && host->find_owners)
 		result = host->find_owners(host, &search, err);
-	for (size_t i = 0; i < search.count && !result; i++) {
-		struct holders holders = host->holders(host, search.inodes[i]);
-
-		if (holders.count)
-			owned.entries.items[i]->past.owner = holders.items[0];
-	}
+	if (search.count && !result)
+		remember_owners(&sampler->tracker, host);
 	free(owned.inodes.items);
-	free(owned.entries.items);
 	map_free(&owned.related);
 	return result;
 }

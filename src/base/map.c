@@ -17,34 +17,37 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t len)
 /* Inodes and cookies come in runs, which the golden ratio spreads with hardly a collision. */
 static size_t home_of(const struct map *map, uint64_t key)
 {
-	return (size_t)(key * 0x9e3779b97f4a7c15ULL >> (64 - __builtin_ctzll(map->cap)));
+	return (size_t)((key * 0x9e3779b97f4a7c15ULL >> 32) * map->cap >> 32);
+}
+
+static size_t next_of(const struct map *map, size_t at)
+{
+	return at + 1 < map->cap ? at + 1 : 0;
+}
+
+static size_t distance(const struct map *map, size_t from, size_t to)
+{
+	return from <= to ? to - from : to + map->cap - from;
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
 static struct map_slot *probe(const struct map *map, uint64_t key)
 {
-	size_t mask = map->cap - 1;
 	size_t at = home_of(map, key);
 
 	while (map->slots[at].value != MAP_NONE && map->slots[at].key != key)
-		at = (at + 1) & mask;
+		at = next_of(map, at);
 	return &map->slots[at];
-}
-
-static bool has_room(size_t cap, size_t count)
-{
-	return count <= cap / 8 * 5;
 }
 
 void map_reserve(struct map *map, size_t count)
 {
-	if (has_room(map->cap, count))
+	if (count <= map->cap / 8 * 5)
 		return;
 
 	struct map old = *map;
 
-	for (map->cap = 16; !has_room(map->cap, count);)
-		map->cap *= 2;
+	map->cap = MAX((count / 5 + 1) * 8, old.cap + old.cap / 2);
 	map->slots = mem_resize(NULL, map->cap, sizeof(*map->slots));
 	memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
 	for (size_t i = 0; i < old.cap; i++)
@@ -82,15 +85,14 @@ void map_remove(struct map *map, uint64_t key)
 	if (map_get(map, key) == MAP_NONE)
 		return;
 
-	size_t mask = map->cap - 1;
 	size_t hole = (size_t)(probe(map, key) - map->slots);
 
 	/* Later keys of the same run move up, so that no probe stops short at the hole. */
-	for (size_t at = (hole + 1) & mask; map->slots[at].value != MAP_NONE;
-	     at = (at + 1) & mask) {
+	for (size_t at = next_of(map, hole); map->slots[at].value != MAP_NONE;
+	     at = next_of(map, at)) {
 		size_t home = home_of(map, map->slots[at].key);
 
-		if (((at - home) & mask) >= ((at - hole) & mask)) {
+		if (distance(map, home, at) >= distance(map, hole, at)) {
 			map->slots[hole] = map->slots[at];
 			hole = at;
 		}

@@ -85,11 +85,10 @@ static struct str wildcard(size_t len)
 static void add_inet_listener(struct joiner *joiner, const struct sock *sock, uint32_t at)
 {
 	struct str address = end_address(sock, END_LOCAL);
-	struct str v6only = sock_part(sock, PART_V6ONLY);
 
 	joiner->ports[sock->sport / 8] |= BIT(sock->sport % 8);
 	offer_listener(joiner, place_key(sock, sock->netns, address, sock->sport), at);
-	if (address.len == 16 && address_is_any(address) && !(v6only.len && v6only.ptr[0]))
+	if (address.len == 16 && address_is_any(address) && !sock_is_v6only(sock))
 		map_add(&joiner->listeners, place_key(sock, sock->netns, wildcard(4), sock->sport),
 			at);
 }

@@ -41,14 +41,13 @@ static bool put_host_name(struct buf *out, const struct row *row, enum end end)
 static void put_ip(struct buf *out, const struct sock *sock, enum end end, unsigned names)
 {
 	struct str address = sock_address(sock, end);
-	struct str v6only = sock_part(sock, PART_V6ONLY);
 	char *at = buf_reserve(out, FMT_MAX + 2);
 
 	if (names & NAME_UNMAPPED)
 		address = address_unmapped(address);
 	if (address.len == 4) {
 		at = fmt_ip(at, address.ptr, 4);
-	} else if (address_is_any(address) && !(v6only.len && v6only.ptr[0])) {
+	} else if (address_is_any(address) && !sock_is_v6only(sock)) {
 		*at++ = '*';
 	} else {
 		*at++ = '[';

@@ -26,12 +26,12 @@ enum change {
 
 /* What the frames so far have said about a tracked entry. Indexed by its id. */
 struct note {
-	uint32_t recorded_in; /* the tracker's sample */
-	uint32_t position;    /* in that frame */
-	uint32_t owners;      /* a hash; 0 for none */
-	uint32_t operand;     /* the tick, or where the delta starts */
-	uint8_t change;	      /* enum change */
-	bool needed;	      /* as the peer or listener of a selected entry */
+	uint32_t recorded_in;	/* the tracker's sample */
+	uint32_t owners;	/* a hash; 0 for none */
+	uint32_t operand;	/* the tick, or where the delta starts */
+	uint32_t position : 28; /* in that sample's frame, which has at most RECORDS_MAX */
+	uint32_t change : 3;	/* enum change */
+	uint32_t needed : 1;	/* as the peer or listener of a selected entry */
 };
 
 struct heard {

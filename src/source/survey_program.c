@@ -1,5 +1,7 @@
 #include "survey_program.h"
 
+#include <malloc.h>
+
 #include "base/bpf.h"
 
 #if SOCKQ_BPF
@@ -25,6 +27,8 @@ struct survey_program *survey_program_load(void)
 		survey_program_free(program);
 		return NULL;
 	}
+	/* Loading has read the kernel's types into 10 MB, which a long run should not keep. */
+	malloc_trim(0);
 	program->program_fd = libbpf->bpf_program__fd(
 		libbpf->bpf_object__find_program_by_name(program->object, "survey"));
 	program->marks_fd =
