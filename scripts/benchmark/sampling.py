@@ -17,6 +17,7 @@ from .view import View
 
 KIB, MIB = 1 << 10, 1 << 20
 HISTORY_BYTES = 64 * MIB
+LEFT = "\x1bOD"
 WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-perfmon,-sys_admin"]
 
 
@@ -49,22 +50,33 @@ def refresh(report: Report, count: int) -> None:
             _report_refresh(report, load, "")
 
 
+def _report_keys(report: Report, load: Load, view: View, what: str, keys: Sequence[str]) -> None:
+    pauses = random.Random(1)
+    waits = []
+    for key in keys:
+        view.watch(pauses.uniform(0, 0.1))
+        waits.append(view.press(key))
+    report.figure(load.name, f"Slowest of {len(keys)} keys, {what}",
+                  f"{duration(max(waits))} (median {duration(statistics.median(waits))})",
+                  "under 50 ms", max(waits) < 0.05)
+
+
 def live(report: Report, count: int) -> None:
     """The live view"""
     with Load("tcp", count // 10) as load:
         _report_refresh(report, load, "", targets=(3, 10))
+        with View("-W -tn") as view:
+            view.watch(5)
+            small = view.resident()
     with Load("tcp", count) as load, View("-W -tn") as view:
-        pauses = random.Random(1)
-        view.watch(2)
-        for what, keys in ("moving", "jjk" * 40 + "Gg" * 5), ("sorting", ">>><<<SS" * 3):
-            waits = []
-            for key in keys:
-                view.watch(pauses.uniform(0, 0.1))
-                waits.append(view.press(key))
-            report.figure(load.name, f"Slowest of {len(keys)} keys, {what}",
-                          f"{duration(max(waits))} (median {duration(statistics.median(waits))})",
-                          "under 50 ms", max(waits) < 0.05)
-        _report_memory(report, load, "Memory", view)
+        view.watch(5)
+        each = (view.resident() - small) / (count - count // 10)
+        report.figure(load.name, "Memory for each further socket", f"{each:.0f} bytes",
+                      "under 1 KiB", each < KIB)
+        _report_keys(report, load, view, "moving", "jjk" * 40 + "Gg" * 5)
+        _report_keys(report, load, view, "stepping back", [" ", *[LEFT, "j", "k"] * 5, " "])
+        _report_keys(report, load, view, "sorting", ">>><<<SS" * 3)
+        _report_memory(report, load, "Peak memory", view)
 
 
 def soak(report: Report, count: int) -> None:

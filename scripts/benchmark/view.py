@@ -60,6 +60,12 @@ class View(contextlib.ExitStack):
         """Seconds used so far by all threads, from the clock that clock_getcpuclockid gives."""
         return time.clock_gettime(~self._process.pid << 3 | 2)
 
-    def peak(self) -> int:
+    def _memory(self, kind: str) -> int:
         status = pathlib.Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+        return int(status.split(kind)[1].split()[0]) * 1024
+
+    def peak(self) -> int:
+        return self._memory("VmHWM:")
+
+    def resident(self) -> int:
+        return self._memory("VmRSS:")

@@ -66,6 +66,9 @@ int deck_open(struct deck *deck, struct session *session, struct breather breath
 {
 	const struct options *options = session->options;
 
+	/* Each sample makes large tables anew, which would leave holes in the heap. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_TRIM_THRESHOLD, 2 << 20);
 	*deck = (struct deck){
 		.session = session,
 		.status = { .scene = &deck->front.scene,

@@ -8,8 +8,6 @@
 /* One for each id of the tracker: all that an idle socket costs. */
 struct mark {
 	struct watch *watch;
-	struct dossier *dossier; /* only if stamp is the diagnosis's */
-	uint32_t stamp;
 	uint32_t crowd; /* its position in this sample, or MAP_NONE */
 };
 
@@ -32,6 +30,7 @@ struct dossier {
 	int64_t since, seen_at; /* monotonic */
 	const struct claim *example;
 	uint32_t claim_count;
+	uint32_t place; /* among the filled */
 	bool announced;
 	bool was_matching; /* in the last sample in which it had members */
 	bool mixed;	   /* it takes whatever would be one finding too many */
@@ -50,9 +49,11 @@ struct diagnosis {
 	VEC(struct dossier *) dossiers;
 	VEC(struct dossier *) ended;
 	struct map by_fold;
+	/* The dossiers of the last filling, and for each member's id the place of its worst one. */
+	VEC(struct dossier *) filled;
+	struct map worst;
 	struct map enrolled; /* finding and socket, for the sockets that are in several */
 	uint64_t last_id;
-	uint32_t stamp;
 	size_t claims_selected; /* when the dossiers were last filled */
 
 	bool concluded;

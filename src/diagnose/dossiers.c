@@ -128,7 +128,15 @@ static void count_claim(struct dossier *dossier, const struct claim *claim)
 		dossier->claim_count++;
 }
 
-/* A mark holds one dossier, so the rare socket that is in more is noted apart. True if new. */
+static const struct dossier *worst_of(const struct diagnosis *diagnosis,
+				      const struct tracked *entry)
+{
+	uint32_t place = entry ? map_get(&diagnosis->worst, entry->id) : MAP_NONE;
+
+	return place == MAP_NONE ? NULL : diagnosis->filled.items[place];
+}
+
+/* For the rare socket that is in several dossiers. True if this one is new to it. */
 static bool note_membership(struct diagnosis *diagnosis, const struct dossier *dossier,
 			    const struct tracked *entry)
 {
@@ -138,12 +146,10 @@ static bool note_membership(struct diagnosis *diagnosis, const struct dossier *d
 static void enrol(struct diagnosis *diagnosis, struct dossier *dossier, const struct tracked *entry,
 		  bool at_fault)
 {
-	struct mark *mark = diagnosis_mark(diagnosis, entry);
-
-	if (!mark)
+	if (!entry)
 		return;
 
-	const struct dossier *other = mark->stamp == diagnosis->stamp ? mark->dossier : NULL;
+	const struct dossier *other = worst_of(diagnosis, entry);
 
 	if (other == dossier || (other && !note_membership(diagnosis, dossier, entry)))
 		return;
@@ -154,8 +160,7 @@ static void enrol(struct diagnosis *diagnosis, struct dossier *dossier, const st
 		return;
 	if (other)
 		note_membership(diagnosis, other, entry);
-	mark->dossier = dossier;
-	mark->stamp = diagnosis->stamp;
+	map_set(&diagnosis->worst, entry->id, dossier->place);
 }
 
 static void enrol_claim(struct diagnosis *diagnosis, struct dossier *dossier,
@@ -198,7 +203,8 @@ void dossiers_fill(struct diagnosis *diagnosis)
 	const struct claim *claims = diagnosis->claims.items;
 	unsigned open[VERDICT_COUNT] = { 0 };
 
-	diagnosis->stamp++;
+	diagnosis->filled.len = 0;
+	map_clear(&diagnosis->worst);
 	map_clear(&diagnosis->enrolled);
 	diagnosis->claims_selected = 0;
 	for (size_t i = 0; i < diagnosis->dossiers.len; i++) {
@@ -217,6 +223,8 @@ void dossiers_fill(struct diagnosis *diagnosis)
 	for (size_t i = 0; i < diagnosis->dossiers.len; i++) {
 		struct dossier *dossier = diagnosis->dossiers.items[i];
 
+		dossier->place = (uint32_t)i;
+		*VEC_PUSH(&diagnosis->filled) = dossier;
 		if (dossier->example)
 			enrol_claim(diagnosis, dossier, dossier->example);
 	}
@@ -256,6 +264,8 @@ void dossiers_free(struct diagnosis *diagnosis)
 	free(diagnosis->findings.items);
 	free(diagnosis->events.items);
 	map_free(&diagnosis->by_fold);
+	free(diagnosis->filled.items);
+	map_free(&diagnosis->worst);
 	map_free(&diagnosis->enrolled);
 }
 
@@ -371,8 +381,7 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
 const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
 					   const struct tracked *entry)
 {
-	const struct mark *mark = diagnosis_mark(diagnosis, entry);
+	const struct dossier *dossier = worst_of(diagnosis, entry);
 
-	return mark && mark->dossier && mark->stamp == diagnosis->stamp ? &mark->dossier->finding
-									: NULL;
+	return dossier ? &dossier->finding : NULL;
 }

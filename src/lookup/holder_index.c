@@ -62,7 +62,7 @@ static size_t make_room(struct holder_index *index, const struct matches *matche
 	size_t total = 0;
 
 	index->unheld = 0;
-	for (size_t i = 0; matches->all.items && i < tables; i++)
+	for (size_t i = 0; i < tables; i++)
 		for (size_t at = matches->of_table[i].from; at < matches->of_table[i].to; at++)
 			index->ends[matches->all.items[at].id]++;
 	for (size_t id = 0; id < index->ids.len; id++) {
@@ -84,6 +84,9 @@ void holder_index_fill(struct holder_index *index, struct holder_index *serving,
 	struct matches matches = { .of_table = mem_alloc(tables->len, sizeof(struct run)) };
 	struct run run = { 0 };
 
+	/* Most sockets have one holder, and growing by steps would leave holes in the heap. */
+	matches.all.cap = index->ids.len;
+	matches.all.items = mem_resize(NULL, matches.all.cap, sizeof(struct match));
 	for (size_t i = 0; i < tables->len; i++) {
 		if (!tables->items[i].shared) {
 			run.from = matches.all.len;
@@ -98,7 +101,7 @@ void holder_index_fill(struct holder_index *index, struct holder_index *serving,
 	index->ends = mem_alloc(index->ids.len, sizeof(*index->ends));
 	index->holders =
 		mem_resize(NULL, make_room(index, &matches, tables->len), sizeof(struct holder));
-	for (size_t i = 0; matches.all.items && i < tables->len; i++) {
+	for (size_t i = 0; i < tables->len; i++) {
 		struct holder holder = { tables->items[i].pid, tables->items[i].tid };
 
 		memcpy(holder.name, tables->items[i].name, sizeof(holder.name));
