@@ -216,7 +216,12 @@ def test_a_pause_rebuilds_idle_sockets_only_for_a_look(sockq, sockets, many_desc
     live = resident()
     view.press("Space", "Left")
     view.wait_for(lambda _: "PAUSED" in view.lines[0] and clock(view) != max(ticks))
-    view.wait_for(row("14,001 sockets: 14,000 estab"))
+    view.wait_for(row("PAUSED", "14,001 sockets: 14,000 estab"))
+    assert b"SEEKING" in view.raw
+    shown = clock(view)
+    view.press("Left", "Right")
+    view.wait_for(lambda _: view.raw.count(b"SEEKING") > 1 and "PAUSED" in view.lines[0])
+    assert clock(view) == shown
     view.press("j", "Enter")
     view.wait_for(row("tcp 127.0.0.1:8080 → 127.0.0.1:10000"))
     paused = resident()

@@ -1,6 +1,7 @@
 /* A source and a host that show one sample of a tape at a time. */
 #pragma once
 
+#include "model/host.h"
 #include "record/about.h"
 #include "record/tape.h"
 #include "source/source.h"
@@ -9,6 +10,8 @@
 struct player *player_new(struct tape *tape, const char *name, struct notifier *notifier,
 			  struct error *err);
 void player_free(struct player *player);
+/* Called while a large sample is decoded, when the player's host knows nothing. Borrowed. */
+void player_set_breather(struct player *player, const struct breather *breather);
 
 /* Goes to the last sound sample up to that number, or else the first. False if there is none. */
 bool player_seek(struct player *player, uint64_t number);

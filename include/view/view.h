@@ -71,7 +71,8 @@ struct view_status {
 	int64_t interval;
 	int64_t stretched;   /* the interval in use, if samples cost too much; else 0 */
 	int64_t first, last; /* wall clock: the reach of the history or recording */
-	int64_t scanned;     /* wall clock: the journal is complete up to here */
+	int64_t sought; /* wall clock: the moment that is being rebuilt, if that takes long; or 0 */
+	int64_t scanned; /* wall clock: the journal is complete up to here */
 	double speed;
 	int64_t now; /* monotonic; messages fade by it */
 };

@@ -293,8 +293,10 @@ static int show_wanted(struct deck *deck, struct error *err)
 	if (result <= 0)
 		return result ? result : error_invalid(err, "the history has lost a sample");
 	back->scene.left_out = timeline_left_out(deck->timeline, &back->sampler);
-	if (deck->wanted == target)
+	if (deck->wanted == target) {
 		deck->wanted = back->at.number;
+		deck->status.sought = 0;
+	}
 	if (deck->wanted)
 		deck->status.scene = &back->scene;
 
@@ -388,7 +390,7 @@ int deck_run(struct deck *deck, int fd, int64_t deadline, struct error *err)
 	/* However fast keys come, live samples are not put off for them. */
 	bool owes_sample = live && !deck->front_had_turn && clock_mono() >= deck->front.sampler.due;
 	bool behind = deck->wanted != deck->back.at.number || deck->back_is_stale ||
-		      deck->status.scene != &deck->back.scene ||
+		      deck->status.sought || deck->status.scene != &deck->back.scene ||
 		      (deck->back.scene.left_out && !deck->reach);
 
 	if (deck->wanted && behind && !owes_sample) {

@@ -4,18 +4,27 @@
 static const int64_t intervals_msec[] = { 10,	20,   50,   100,   200,	  500,
 					  1000, 2000, 5000, 10000, 30000, 60000 };
 
+/* From this many sockets, a key is acknowledged before the moment that it asks for is ready. */
+enum {
+	SLOW_TO_REBUILD = 5000
+};
+
+static uint64_t number_shown(const struct deck *deck)
+{
+	return deck->wanted ? deck->wanted : deck->front.at.number;
+}
+
 void deck_show(struct deck *deck, uint64_t number)
 {
 	deck->seeking_finding = false;
 	if (!number)
 		return;
+	if (number != number_shown(deck) &&
+	    MAX(deck->front.sampler.tracker.list.len, deck->back.sampler.tracker.list.len) >=
+		    SLOW_TO_REBUILD)
+		deck->status.sought = timeline_at_number(deck->timeline, number).time.wall;
 	deck->wanted = number;
 	deck->status.paused = true;
-}
-
-static uint64_t number_shown(const struct deck *deck)
-{
-	return deck->wanted ? deck->wanted : deck->front.at.number;
 }
 
 void deck_toggle_pause(struct deck *deck)
@@ -27,6 +36,7 @@ void deck_toggle_pause(struct deck *deck)
 		return;
 	}
 	deck->status.paused = false;
+	deck->status.sought = 0;
 	deck->seeking_finding = false;
 	if (deck->status.feed != FEED_FILE) {
 		deck->wanted = 0;

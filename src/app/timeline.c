@@ -167,6 +167,7 @@ static struct showing *showing_for(struct timeline *timeline, const struct sampl
 		return NULL;
 	}
 	showing->sampler = sampler;
+	player_set_breather(showing->playback.player, &sampler->breather);
 	return *VEC_PUSH(&timeline->showings) = showing;
 }
 

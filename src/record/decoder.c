@@ -6,6 +6,10 @@
 /* A record's time is at most this far from its sample's, so that sums of times cannot overflow. */
 #define TIME_SPREAD_MAX (INT64_C(1) << 56)
 
+enum {
+	RECORDS_PER_BREATH = 4096
+};
+
 struct decoding {
 	struct decoder *decoder;
 	struct reader sections[SECTION_COUNT];
@@ -201,11 +205,14 @@ static bool add_run(struct decoding *decoding, enum step step, uint64_t count)
 {
 	if (count > RECORDS_MAX - decoding->decoder->records.len)
 		return false;
-	for (; count; count--)
+	for (; count; count--) {
 		if (!(step == STEP_IDLE	     ? add_idle(decoding)
 		      : step == STEP_CHANGED ? add_changed(decoding)
 					     : add_new(decoding)))
 			return false;
+		if (decoding->decoder->records.len % RECORDS_PER_BREATH == 0)
+			breathe(decoding->decoder->breather);
+	}
 	return true;
 }
 

@@ -38,8 +38,9 @@ struct decoder {
 	struct about about;
 	uint64_t sample;
 	struct arena memory;
-	struct buf message, delta; /* of the record at hand */
-	uint64_t spent;		   /* of CHAIN_MEMORY_MAX */
+	struct buf message, delta;	 /* of the record at hand */
+	uint64_t spent;			 /* of CHAIN_MEMORY_MAX */
+	const struct breather *breather; /* may be NULL; it must not read the decoder */
 };
 
 /* The payload may come from anywhere. After a failure, only a key frame may follow. */

@@ -334,6 +334,8 @@ static struct holders player_holders(struct host *host, uint32_t inode)
 	struct player *player = CONTAINER_OF(host, struct player, host);
 	struct record *records = player->decoder.records.items;
 
+	if (!player->frame.mark.number)
+		return (struct holders){ 0 };
 	if (!player->inodes_indexed) {
 		player->inodes_indexed = true;
 		map_clear(&player->by_inode);
@@ -354,7 +356,8 @@ static struct holders player_holders(struct host *host, uint32_t inode)
 static const char *player_ask(struct host *host, const struct question *question)
 {
 	struct player *player = CONTAINER_OF(host, struct player, host);
-	const struct known_fact *fact = facts_find(&player->decoder.facts, question);
+	const struct known_fact *fact =
+		player->frame.mark.number ? facts_find(&player->decoder.facts, question) : NULL;
 
 	return fact && (!fact->fleeting || fact->sample == player->decoder.sample) ? fact->answer
 										   : NULL;
@@ -363,6 +366,11 @@ static const char *player_ask(struct host *host, const struct question *question
 static void free_host(struct host *host)
 {
 	player_free(CONTAINER_OF(host, struct player, host));
+}
+
+void player_set_breather(struct player *player, const struct breather *breather)
+{
+	player->decoder.breather = breather;
 }
 
 struct host *player_host(struct player *player)

@@ -173,12 +173,13 @@ static void draw_status(struct view *view, struct pen pen)
 {
 	const struct view_status *status = view->status;
 	struct buf *text = &view->scratch;
+	int64_t time = status->sought ? status->sought : scene_of(view)->time;
 
-	if (scene_of(view)->time)
-		clock_put_time_of_day(text, scene_of(view)->time, status->interval < USEC_PER_SEC);
+	if (time)
+		clock_put_time_of_day(text, time, status->interval < USEC_PER_SEC);
 	flush(view, &pen, STYLE_BOLD, 0);
 	if (status->paused) {
-		buf_puts(text, " PAUSED ");
+		buf_puts(text, status->sought ? "SEEKING…" : " PAUSED ");
 		flush(view, &pen, INK_SLOW | STYLE_REVERSE | STYLE_BOLD, 1);
 	}
 	if (status->recording) {
