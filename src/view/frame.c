@@ -65,6 +65,18 @@ static void draw_footer(struct view *view, struct pen *body)
 		hints_draw(view, footer);
 }
 
+static void draw_wait(const struct view *view, struct pen *pen)
+{
+	long long lines = llabs(view->moves_due);
+
+	pen_puts(pen, INK_DIM, "Reading the history…");
+	if (lines >= FAR_AWAY / 2)
+		pen_printf(pen, INK_DIM, " then to the %s", view->moves_due > 0 ? "end" : "top");
+	else if (lines)
+		pen_printf(pen, INK_DIM, " then %lld %s", lines,
+			   view->moves_due > 0 ? "down" : "up");
+}
+
 void view_draw(struct view *view, struct grid *grid)
 {
 	struct pen pen = pen_of_grid(grid);
@@ -90,8 +102,8 @@ void view_draw(struct view *view, struct grid *grid)
 		help_draw(view, pen);
 	else if (view->dialog == DIALOG_COLUMNS || view->dialog == DIALOG_SORT)
 		chooser_draw(view, pen);
-	else if (lacks_sockets)
-		pen_puts(&pen, INK_DIM, "Reading the history…");
+	else if (lacks_sockets || view_is_seeking(view))
+		draw_wait(view, &pen);
 	else if (view->detail.open)
 		detail_draw(view, pen);
 	else

@@ -186,6 +186,8 @@ static void draw_status(struct view *view, struct pen pen)
 		buf_puts(text, "● REC");
 		flush(view, &pen, INK_STUCK | STYLE_BOLD, 1);
 	}
+	if (view_is_seeking(view))
+		return;
 	draw_alarms(view, &pen);
 	if (pen_room(&pen) > 30 || status->stretched || status->feed != FEED_LIVE)
 		draw_pace(view, &pen);

@@ -301,6 +301,8 @@ struct action view_input(struct view *view, struct input input)
 		return click(view, input.x, input.y);
 	if (motion && view->detail.open)
 		view->detail.top = (int)MIN(MAX(view->detail.top + motion, 0), FAR_AWAY);
+	else if (motion && view_is_seeking(view))
+		view->moves_due += motion;
 	else if (motion)
 		sheet_move(view, motion);
 	change_state(view, input.press);

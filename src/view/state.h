@@ -219,6 +219,7 @@ struct view {
 	} focus;
 
 	struct reach reach;
+	int64_t moves_due; /* lines, asked for while there were none to move over */
 	struct landmarks marks;
 	struct buf scratch, sort_bytes;
 };
@@ -226,6 +227,12 @@ struct view {
 static inline struct scene *scene_of(const struct view *view)
 {
 	return view->status->scene;
+}
+
+/* The scene is on its way to another moment, and shows none. */
+static inline bool view_is_seeking(const struct view *view)
+{
+	return view->status->sought && !scene_of(view)->settled;
 }
 
 static inline const struct tracked *entry_of(const struct view *view, uint64_t key)

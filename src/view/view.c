@@ -87,6 +87,10 @@ void view_free(struct view *view)
 void view_prepare(struct view *view)
 {
 	sheet_gather(view);
+	if (view->moves_due && !view_is_seeking(view)) {
+		sheet_move(view, view->moves_due);
+		view->moves_due = 0;
+	}
 }
 
 void view_set_filter(struct view *view, const struct query *query)

@@ -23,6 +23,29 @@ static void a_stall_is_plain_on_a_small_screen(void **state)
 	expect(world, "!! curl", "123Ki full");
 }
 
+static void keys_wait_for_a_moment_that_is_being_rebuilt(void **state)
+{
+	struct world *world = *state;
+	char third[512];
+
+	add_clients(world, 50);
+	sample(world, 3);
+	type(world, "jj");
+	snprintf(third, sizeof(third), "%s", selected(world));
+	type(world, "kk");
+	world->status.paused = true;
+	world->status.sought = USEC_PER_SEC;
+	begin_sample(world);
+	type(world, "jjjk");
+	expect(world, "Reading the history", "then 2 down");
+	expect_none(world, "no trouble");
+	expect_none(world, "50 sockets");
+	end_sample(world);
+	world->status.sought = 0;
+	view_prepare(world->view);
+	assert_string_equal(selected(world), third);
+}
+
 static void a_listener_reads_waiting_of_backlog_at_any_width(void **state)
 {
 	struct world *world = *state;
@@ -401,6 +424,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_stall_is_plain_on_a_small_screen),
+		TEST(keys_wait_for_a_moment_that_is_being_rebuilt),
 		TEST(a_listener_reads_waiting_of_backlog_at_any_width),
 		TEST(an_address_is_whole_or_visibly_cut_with_its_port),
 		TEST(columns_give_way_by_priority),
