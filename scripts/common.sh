@@ -7,7 +7,7 @@ build=${SOCKQ_BUILD:-$project/build}
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libmnl-dev libncurses-dev libzstd-dev
 	scdoc clang libbpf-dev)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema
-	iproute2 nftables netbase jc zsh fish gnuplot-nox tmux iperf3 curl strace iperf3 jq strace tmux)
+	iproute2 nftables netbase jc zsh fish gnuplot-nox tmux iperf3 curl strace jq)
 bench_packages=(python3 iproute2 iperf3)
 lint_packages=(git clang-format clang-tidy flake8 mypy shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)

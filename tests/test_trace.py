@@ -65,6 +65,18 @@ def test_life_of_a_connection(trace, sockets, host):
     assert last["age"] == sum(event["state_time"] for event in events[1:])
 
 
+def test_later_events_keep_to_the_header(trace, sockets):
+    run = trace("--trace=state,ack", "--format", "text", "-C", "state,seq,rtt,length,event").run
+    listener = sockets.listen(8080)
+    wait_until(lambda: "LISTEN" in run.stdout, "the first event")
+    client, server = sockets.connect(listener)
+    client.sendall(bytes(20000))
+    server.recv(20000, socket.MSG_WAITALL)
+    server.close()
+    wait_until(lambda: "CLOSE-WAIT" in run.stdout, "the close")
+    assert len({line.rindex(" ") for line in run.stop().lines}) == 1
+
+
 def test_every_short_connection_appears(trace, sockets):
     finish = trace("--trace=state", "-C", "state,cookie,sport", "sport = :8080 and state = estab")
     listener = sockets.listen(8080)

@@ -210,6 +210,18 @@ static void text_free(struct sink *sink)
 	free(text);
 }
 
+/* What a column is likely to need, for a stream whose header cannot be printed again. */
+static size_t usual_width(const struct column *column, bool exact)
+{
+	if (column->type == TYPE_WORD)
+		return strlen("CLOSE-WAIT");
+	if (column->type == TYPE_PORT)
+		return strlen("65535");
+	if (*type_unit(column->type) && !exact)
+		return strlen("99.9Mbps");
+	return column->type == TYPE_ID || *type_unit(column->type) ? strlen("4294967295") : 0;
+}
+
 struct sink *text_rows_new(const struct layout *layout, struct writer *writer)
 {
 	struct text_rows *text = MEM_NEW(struct text_rows);
@@ -227,6 +239,9 @@ struct sink *text_rows_new(const struct layout *layout, struct writer *writer)
 		size_t len = strlen(name_at(text, at));
 
 		text->widths[at] = layout->header ? len : 1;
+		if (layout->sparse && !layout->screen.terminal)
+			text->widths[at] = MAX(text->widths[at],
+					       usual_width(&text->columns.items[at], text->exact));
 		text->name_width = MAX(text->name_width, len);
 	}
 	return &text->sink;
