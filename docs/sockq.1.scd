@@ -166,7 +166,8 @@ abbreviation that ss accepts keeps its meaning.
 
 *--why*
 	Sample for about two seconds, or for *--duration*, and print what is stuck or
-	slow, whose fault it is, the evidence and what to try next.
+	slow, whose fault it is, the evidence and what to try next. Without a given
+	length or *-q*, it takes up to eight seconds if a reader may only be pausing.
 
 *--record* _FILE_
 	Save samples in _FILE_, or to standard output if it is *-*. With *--replay*,
