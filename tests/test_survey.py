@@ -4,7 +4,9 @@ import contextlib
 import errno
 import os
 import re
+import signal
 import socket
+import statistics
 import struct
 from socket import IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET
 
@@ -86,13 +88,13 @@ def crowd(alone, sockets):
 class Sampling:
     """A recording in progress, under strace."""
 
-    def __init__(self, sockq, directory):
+    def __init__(self, sockq, directory, *tampering):
         self.sockq, self.log, self.path = sockq, directory / "log", directory / "r.sockq"
         # The leak checker cannot work under ptrace.
         self.run = sockq.start("-t", "--record", self.path, "-I", "50ms",
                                env={"ASAN_OPTIONS": "detect_leaks=0"},
                                wrapper=[require("strace"), "-DDo", self.log, "-etrace=sendto",
-                                        "-ewrite=all"])
+                                        "-ewrite=all", *tampering])
 
     def requests(self):
         """A letter for each dump: F for the full table, L for listeners alone."""
@@ -121,8 +123,8 @@ def sample(sockq, tmp_path):
     if "built without" in sockq("--trace", "--duration=10ms", status=None).stderr:
         pytest.skip("built without BPF")
 
-    def start():
-        sampling = Sampling(sockq, tmp_path)
+    def start(*tampering):
+        sampling = Sampling(sockq, tmp_path, *tampering)
         sampling.await_surveys()
         return sampling
 
@@ -193,6 +195,28 @@ def test_clocks_run_on(sockq, crowd, sample):
     assert len(set(busy)) > 0.8 * len(busy)
     left = [value for _, value in course(probing, "timer_expires")]
     assert len(set(left)) > 10 and max(left) <= 1.1
+
+
+def test_a_hold_up_leaves_no_clock_wrong(sockq, crowd, sample):
+    """Each lookup takes 20 ms here, so the last of a run comes long after the run."""
+    sampling = sample("-einject=sendto:delay_enter=20000")
+    stirred = crowd[:120]
+    sampling.run.process.send_signal(signal.SIGSTOP)
+    for ours, _ in stirred:
+        ours.shutdown(socket.SHUT_RD)
+    sampling.run.process.send_signal(signal.SIGCONT)
+    sampling.await_surveys()
+    sampling.await_agreement()
+    sampling.run.stop()
+
+    def silences(*source):
+        return {port: int(silence) / 1e6 for port, silence in sockq(
+            *source, "-tH", "--format=tsv", "-C", "sport,last_data_recv", "dport = 80").rows}
+
+    recorded, live = silences("--replay", sampling.path), silences()
+    lags = {port: live[port] - recorded[port] for port in live}
+    usual = statistics.median(lags.values())
+    assert statistics.mean(lags[str(port_of(ours))] for ours, _ in stirred) > usual - 0.05
 
 
 def test_twins_that_differ_only_in_their_device_both_show(alone, crowd, sockets, sample):

@@ -16,8 +16,11 @@ enum idleness {
 /* `after` must be as long as the message of `before`. */
 enum idleness clocks_compare(const struct sock *before, const struct nlmsghdr *after,
 			     uint32_t *tick);
-/* How an untouched socket's message looks a tick later. NOT_IDLE if its timer runs out. */
-enum idleness clocks_predict(const struct sock *sock, uint32_t tick);
+/*
+ * How far an untouched socket's clocks have moved, now that last_data_recv, or in TIME-WAIT its
+ * timer, reads `clock`. NOT_IDLE if it has neither, or if its timer has run out.
+ */
+enum idleness clocks_follow(const struct sock *sock, uint32_t clock, uint32_t *tick);
 /* `info` is the message's INET_DIAG_INFO. The rest of the message may be malformed. */
 void clocks_advance(struct nlmsghdr *msg, enum table table, struct str info, uint32_t tick);
 

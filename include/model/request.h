@@ -60,6 +60,7 @@ struct glimpse {
 	uint64_t key;	 /* as of sock_key() */
 	uint64_t digest; /* the same while only the message's clocks change; 0 if there is none */
 	struct moment time;
+	uint32_t clock; /* in ms: last_data_recv, or what is left of TIME-WAIT */
 	bool may_stand; /* else the message follows in any case */
 };
 

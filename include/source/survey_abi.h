@@ -13,7 +13,7 @@ struct survey_mark {
 	__u64 digest;
 	struct inet_diag_sockid id; /* the cookie is 0 until something has asked for it */
 	__u32 ipv6;
-	__u32 padding;
+	__u32 clock; /* as in struct glimpse, but in jiffies */
 };
 
 /* The program's argument, which it updates. Each run goes on from `bucket`. */

@@ -124,6 +124,7 @@ struct inet_connection_sock {
 	__u8 icsk_pending, icsk_probes_out;
 	struct {
 		__u8 pending;
+		__u32 lrcvtime;
 	} icsk_ack;
 };
 struct tcp_sock {
@@ -152,6 +153,7 @@ struct walker {
 	__u32 whole_buckets; /* `bucket` and `marks` as they were when the last chain had ended */
 	__u32 whole_marks;
 	__u32 strangers;
+	__u32 now;  /* in jiffies */
 	__u64 node; /* the next of the chain; odd at its end */
 };
 
@@ -232,7 +234,9 @@ static __always_inline int is_unsteady(const struct tcp_sock *tcp)
 	       (bpf_core_field_exists(tcp->md5sig_info) && tcp->md5sig_info);
 }
 
-static __always_inline __u64 digest_of(__u64 address, const struct sock_common *common)
+/* Also reads the clock, which is of use only where the digest stands. */
+static __always_inline __u64 digest_of(__u64 address, const struct sock_common *common, __u32 now,
+				       __u32 *clock)
 {
 	__u64 digest = common->skc_state;
 
@@ -240,12 +244,17 @@ static __always_inline __u64 digest_of(__u64 address, const struct sock_common *
 		return SURVEY_UNSTEADY;
 	if (digest == TIME_WAIT) {
 		const struct inet_timewait_sock *waiting = VIEW(struct inet_timewait_sock, address);
+		__s32 left = (__s32)((__u32)waiting->tw_timer.expires - now);
 
+		*clock = left > 0 ? (__u32)left : 0;
 		return add_timer(ADD(digest, waiting->tw_substate), &waiting->tw_timer);
 	}
 
 	const struct tcp_sock *tcp = VIEW(struct tcp_sock, address);
+	__u32 received_at = tcp->inet_conn.icsk_ack.lrcvtime;
 
+	*clock = now - received_at;
+	ADD(digest, received_at);
 	ADD(digest, common->skc_bound_dev_if);
 	digest = add_settings(add_traffic(digest, tcp), tcp);
 	return is_unsteady(tcp) ? SURVEY_UNSTEADY : digest;
@@ -311,7 +320,7 @@ static long take_step(__u32 index, struct walker *walker)
 		walker->strangers++;
 		return 0;
 	}
-	marks[at].digest = digest_of(address, common);
+	marks[at].digest = digest_of(address, common, walker->now, &marks[at].clock);
 	identify(&marks[at], common);
 	walker->marks++;
 	return 0;
@@ -328,6 +337,7 @@ int survey(struct survey_progress *progress)
 		.net = (__u64)net,
 		.buckets = BPF_CORE_READ(tables, ehash_mask) + 1,
 		.bucket = progress->bucket,
+		.now = (__u32)bpf_jiffies64(),
 		.node = 1,
 	};
 

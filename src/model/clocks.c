@@ -68,15 +68,18 @@ enum idleness clocks_compare(const struct sock *before, const struct nlmsghdr *a
 	return clocks.count ? IDLE_TICKING : IDLE_STILL;
 }
 
-enum idleness clocks_predict(const struct sock *sock, uint32_t tick)
+enum idleness clocks_follow(const struct sock *sock, uint32_t clock, uint32_t *tick)
 {
-	struct clocks clocks = find_clocks(sock->msg, sock->table, sock_part(sock, PART_TCP_INFO));
+	const struct inet_diag_msg *head = sock_head(sock);
+	struct str info = sock_part(sock, PART_TCP_INFO);
 
-	if (!clocks.count)
-		return IDLE_STILL;
-	if (clocks.at[0] == EXPIRES_AT && load_u32((const char *)sock->msg + EXPIRES_AT) <= tick)
+	if (head->idiag_timer == TIMER_TIME_WAIT)
+		*tick = head->idiag_expires - clock;
+	else if (info.len >= TCP_STATS_END(last_ack_recv))
+		*tick = clock - load_u32(info.ptr + offsetof(struct tcp_stats, last_data_recv));
+	else
 		return NOT_IDLE;
-	return IDLE_TICKING;
+	return head->idiag_timer && head->idiag_expires <= *tick ? NOT_IDLE : IDLE_TICKING;
 }
 
 void clocks_advance(struct nlmsghdr *msg, enum table table, struct str info, uint32_t tick)

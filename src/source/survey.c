@@ -44,9 +44,9 @@ static bool suits(const struct request *request)
 {
 	const struct selection *selection = &request->selection;
 
-	return request->recall && !request->ordered && !request->bytecode.len &&
-	       !request->bpf_storage && selection->ipv4 && selection->ipv6 &&
-	       (selection->states | BIT(STATE_BOUND_INACTIVE)) == STATES_ALL;
+	return request->recall && request->needs & NEED_INFO && !request->ordered &&
+	       !request->bytecode.len && !request->bpf_storage && selection->ipv4 &&
+	       selection->ipv6 && (selection->states | BIT(STATE_BOUND_INACTIVE)) == STATES_ALL;
 }
 
 static bool is_due(struct survey *survey, const struct request *request)
@@ -71,6 +71,7 @@ struct round {
 	const struct dump *dump;
 	struct glimpse glimpse;
 	uint32_t ifindex; /* of the socket that is being looked up */
+	uint32_t jiffies_per_sec;
 	size_t lookups_left;
 	size_t sockets, strangers;
 };
@@ -101,6 +102,7 @@ static int take_mark(struct round *round, const struct survey_mark *mark, struct
 	glimpse->key = sock_key_of_cookie(sock_cookie_of(mark->id.idiag_cookie), dump->label.netns);
 	/* A message that has other attributes is another message. */
 	glimpse->digest = mark->digest == SURVEY_UNSTEADY ? 0 : mark->digest + dump->request->needs;
+	glimpse->clock = (uint32_t)(mark->clock * UINT64_C(1000) / round->jiffies_per_sec);
 	if (recall->offer(recall->context, glimpse) || !glimpse->may_stand)
 		return 0;
 	if (!round->lookups_left--) {
@@ -163,6 +165,15 @@ static void take_stock(struct survey *survey, const struct round *round)
 	survey->sockets = round->sockets;
 }
 
+/* The coarse clock moves by one jiffy at a time. */
+static uint32_t jiffies_per_sec(void)
+{
+	struct timespec jiffy = { .tv_nsec = 1 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	return (uint32_t)((1000 * USEC_PER_SEC + jiffy.tv_nsec / 2) / jiffy.tv_nsec);
+}
+
 int survey_dump(struct survey *survey, const struct dump *dump, struct error *err)
 {
 	if (!is_due(survey, dump->request)) {
@@ -173,6 +184,7 @@ int survey_dump(struct survey *survey, const struct dump *dump, struct error *er
 	struct round round = {
 		.dump = dump,
 		.glimpse.may_stand = survey->sockets,
+		.jiffies_per_sec = jiffies_per_sec(),
 		.lookups_left = survey->sockets / SOCKETS_PER_LOOKUP,
 	};
 	int result = round.glimpse.may_stand ? dump_unconnected(dump, err) : 0;

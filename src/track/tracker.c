@@ -352,14 +352,10 @@ bool tracker_glimpse(struct tracker *tracker, const struct glimpse *glimpse)
 	    entry->close_heard)
 		return false;
 
-	/* Both times are rounded, not their difference, so that errors do not add up. */
-	struct replacement next = {
-		.same_shape = true,
-		.tick = (uint32_t)(glimpse->time.mono / USEC_PER_MSEC -
-				   entry->seen_at / USEC_PER_MSEC),
-	};
+	struct replacement next = { .same_shape = true };
 
-	next.idleness = clocks_predict(&entry->row.sock, next.tick);
+	/* Our own times would not do: we may have been held up between a message and its date. */
+	next.idleness = clocks_follow(&entry->row.sock, glimpse->clock, &next.tick);
 	if (next.idleness == NOT_IDLE)
 		return false;
 	tell_observer(tracker, entry, &next);
