@@ -109,6 +109,7 @@ static void join(struct view *view, uint64_t key, const struct tracked *first,
 		group->severity = (uint8_t)severity;
 		group->worst = entry->key;
 	}
+	group->held |= entry->row.sock.inode != 0;
 	group->totals[TOTAL_SOCKETS]++;
 	group->totals[TOTAL_ESTABLISHED] += state == STATE_ESTABLISHED;
 	group->totals[TOTAL_LISTENING] += state == STATE_LISTEN;
@@ -240,7 +241,9 @@ static struct value name_value(struct view *view, const struct column *column,
 {
 	const struct holder *holder = holder_with_pid(line->entry, line->group->key);
 
-	return value_of_text(holder ? holder->name : line->group->key ? NULL : "(no process)");
+	if (!line->group->key)
+		return value_of_text(line->group->held ? "(unknown)" : "(no process)");
+	return value_of_text(holder ? holder->name : NULL);
 }
 
 static struct value pid_value(struct view *view, const struct column *column,

@@ -74,7 +74,7 @@ static struct stop *add_process(struct path *path, const struct tracked *entry, 
 	if (entry && holders_of(entry).count)
 		put_process(&stop->name, entry, false);
 	else
-		buf_puts(&stop->name, entry ? "nobody" : "peer");
+		buf_puts(&stop->name, !entry ? "peer" : entry->row.sock.inode ? "owner" : "nobody");
 	buf_printf(&stop->name, " %s", verb);
 	if (call.present) {
 		buf_puts(&stop->remark, "in ");

@@ -35,6 +35,7 @@ struct group {
 	uint64_t first;	   /* the key of the listener, or of any member */
 	uint64_t worst;	   /* the key of the member with the worst verdict */
 	uint8_t severity;  /* of that member */
+	bool held;	   /* a member is open in some process, known or not */
 	uint32_t troubled; /* members of that severity */
 	double totals[TOTAL_COUNT];
 };

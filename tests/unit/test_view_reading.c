@@ -343,6 +343,17 @@ static void a_handshake_is_not_counted_as_a_byte_sent(void **state)
 	expect_none(world, "↑1B");
 }
 
+static void an_owner_that_cannot_be_seen_is_not_nobody(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .sport = 80, .state = STATE_LISTEN, .send_q = 511);
+	sample(world, 2);
+	expect(world, "clients connect", "owner accepts");
+	press(world, '4');
+	expect(world, "\n>", "(unknown)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -369,6 +380,7 @@ int main(void)
 		TEST(one_stalled_client_is_not_the_whole_listener),
 		TEST(a_connection_whose_ends_close_in_two_samples_counts_once),
 		TEST(a_connection_with_an_end_still_open_is_not_short_lived),
+		TEST(an_owner_that_cannot_be_seen_is_not_nobody),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
