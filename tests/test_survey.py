@@ -219,22 +219,27 @@ def test_a_hold_up_leaves_no_clock_wrong(sockq, crowd, sample):
     assert statistics.mean(lags[str(port_of(ours))] for ours, _ in stirred) > usual - 0.05
 
 
-def test_twins_that_differ_only_in_their_device_both_show(alone, crowd, sockets, sample):
-    """An exact lookup for the one that is bound to a device finds the other."""
+@pytest.mark.parametrize("unbound", [1, 2])
+def test_twins_that_differ_at_most_in_their_device_both_show(alone, crowd, sockets, sample,
+                                                             unbound):
+    """An exact lookup for either finds the one that is bound to no device, or the newer."""
     alone.run("ip link add near type veth peer far")
     for device in "near", "far":
         alone.run(f"ip link set {device} up")
         alone.run(f"ip address add 10.9.0.1/24 dev {device}")
         alone.run(f"ip neighbour add 10.9.0.2 lladdr 02:00:00:00:00:01 dev {device}")
     sampling = sample()
-    for device in b"near", b"far":
-        twin = sockets.new()
+    sampling.run.process.send_signal(signal.SIGSTOP)
+    twins = {b"far": sockets.new(), b"near": sockets.new()}
+    for device, twin in twins.items():
         twin.setsockopt(SOL_SOCKET, socket.SO_REUSEADDR, 1)
         twin.setsockopt(SOL_SOCKET, socket.SO_BINDTODEVICE, device)
         twin.bind(("10.9.0.1", 5000))
         twin.setblocking(False)
         assert twin.connect_ex(("10.9.0.2", 80)) == errno.EINPROGRESS
-    twin.setsockopt(SOL_SOCKET, socket.SO_BINDTODEVICE, b"")
+    for twin in list(twins.values())[-unbound:]:
+        twin.setsockopt(SOL_SOCKET, socket.SO_BINDTODEVICE, b"")
+    sampling.run.process.send_signal(signal.SIGCONT)
     begun = len(sampling.requests())
     wait_until(lambda: len(sampling.requests()) > begun + 10, sampling.requests)
     assert len(sampling.sockq("--replay", sampling.path, "-Htn", "sport = 5000").lines) == 2

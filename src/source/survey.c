@@ -70,7 +70,6 @@ static bool is_due(struct survey *survey, const struct request *request)
 struct round {
 	const struct dump *dump;
 	struct glimpse glimpse;
-	uint32_t ifindex; /* of the socket that is being looked up */
 	uint32_t jiffies_per_sec;
 	size_t lookups_left;
 	size_t sockets, strangers;
@@ -80,21 +79,37 @@ static int take_answer(void *context, const struct batch *batch, struct error *e
 {
 	struct round *round = context;
 	struct batch dated = *batch;
-	struct sock found;
-	int result = sock_decode(&found, batch, batch->data, err);
 
-	if (result)
-		return result;
-	/* A twin that is bound to no device has answered, so only a dump finds this one. */
-	if (found.ifindex != round->ifindex && found.state != STATE_LISTEN)
-		round->glimpse.may_stand = false;
 	/* One time for a whole run of the program keeps recordings small. */
 	dated.time = round->glimpse.time;
 	return round->dump->emit(round->dump->context, &dated, err);
 }
 
-static int take_mark(struct round *round, const struct survey_mark *mark, struct error *err)
+/* Their last words are enough, and alike for IPv4 and its mapped form. */
+static bool may_have_same_addresses(const struct survey_mark *a, const struct survey_mark *b)
 {
+	size_t in_a = a->ipv6 ? 3 : 0, in_b = b->ipv6 ? 3 : 0;
+
+	return a->id.idiag_src[in_a] == b->id.idiag_src[in_b] &&
+	       a->id.idiag_dst[in_a] == b->id.idiag_dst[in_b];
+}
+
+/* Whether a lookup would stop at a twin before it. Twins share a chain, and so a run. */
+static bool is_shadowed(const struct survey_mark *marks, const struct survey_mark *mark)
+{
+	for (const struct survey_mark *twin = marks; twin < mark; twin++)
+		if (twin->id.idiag_sport == mark->id.idiag_sport &&
+		    twin->id.idiag_dport == mark->id.idiag_dport &&
+		    may_have_same_addresses(twin, mark) &&
+		    (!twin->id.idiag_if || twin->id.idiag_if == mark->id.idiag_if))
+			return true;
+	return false;
+}
+
+static int take_mark(struct round *round, const struct survey_mark *marks, size_t at,
+		     struct error *err)
+{
+	const struct survey_mark *mark = &marks[at];
 	const struct dump *dump = round->dump;
 	const struct recall *recall = dump->request->recall;
 	struct glimpse *glimpse = &round->glimpse;
@@ -105,7 +120,7 @@ static int take_mark(struct round *round, const struct survey_mark *mark, struct
 	glimpse->clock = (uint32_t)(mark->clock * UINT64_C(1000) / round->jiffies_per_sec);
 	if (recall->offer(recall->context, glimpse) || !glimpse->may_stand)
 		return 0;
-	if (!round->lookups_left--) {
+	if (!round->lookups_left-- || is_shadowed(marks, mark)) {
 		glimpse->may_stand = false;
 		return 0;
 	}
@@ -113,8 +128,6 @@ static int take_mark(struct round *round, const struct survey_mark *mark, struct
 	AUTO_BUF out = { 0 };
 	const struct nlmsghdr *request =
 		inet_lookup_request(&out, dump, mark->ipv6 ? AF_INET6 : AF_INET, mark->id);
-
-	round->ifindex = mark->id.idiag_if;
 
 	int result = diag_converse(dump->diag, request, &dump->label, take_answer, round, err);
 
@@ -133,7 +146,7 @@ static int take_marks(struct survey *survey, struct round *round, struct error *
 		round->sockets += progress.marks;
 		round->strangers += progress.strangers;
 		for (size_t i = 0; i < progress.marks && !result; i++)
-			result = take_mark(round, &marks[i], err);
+			result = take_mark(round, marks, i, err);
 	}
 	round->glimpse.may_stand &= progress.outcome == SURVEY_DONE;
 	return result;
