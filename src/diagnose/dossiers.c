@@ -49,7 +49,8 @@ static uint64_t cause_key(const struct claim *claim)
 
 	if (holder)
 		seed = hash_bytes(seed, holder->name, strlen(holder->name));
-	return service_key(seed, entry);
+	/* A service and its clients share the port, and without root no name tells them apart. */
+	return service_key(hash_u64(seed + entry_is_accepted(entry)), entry);
 }
 
 static struct dossier *find_dossier(const struct diagnosis *diagnosis, uint64_t fold)

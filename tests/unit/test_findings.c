@@ -431,6 +431,21 @@ static void any_history_gives_whole_findings_and_paired_events(void **state)
 	chronicle_free(&chronicle);
 }
 
+static void hidden_client_and_hidden_server_are_two_causes(void **state)
+{
+	struct lab *lab = *state;
+
+	add_listener(lab, "0.0.0.0", 128);
+	close_window(add_sender(lab));
+	fill_buffer(add_reader(lab));
+	close_window(add(lab, "curl", "10.0.0.2", 47521, "10.0.0.1", 8080));
+	fill_buffer(add(lab, "sse", "10.0.0.1", 8080, "10.0.0.2", 47521));
+	for (size_t i = 0; i < lab->count; i++)
+		lab->fakes[i].owner = (struct holder){ 0 };
+	run(lab, MS(2000));
+	assert_int_equal(lab->now->finding_count, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -456,6 +471,7 @@ int main(void)
 		LAB_TEST(jump_in_time_starts_afresh),
 		LAB_TEST(strace_is_never_suggested_where_it_can_hang_the_host),
 		LAB_TEST(any_history_gives_whole_findings_and_paired_events),
+		LAB_TEST(hidden_client_and_hidden_server_are_two_causes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
