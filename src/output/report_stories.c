@@ -58,13 +58,32 @@ static bool is_member(const struct finding *finding, const struct story *story)
 	return false;
 }
 
+/* A large finding lists only some members. Pauses explain a stall that no finding has kept. */
+static enum verdict verdict_of_unlisted(const struct page *page, const struct story *story)
+{
+	enum verdict verdict = story->verdict;
+
+	for (size_t i = 0; i < page->episode_count; i++) {
+		const struct finding *finding = &page->episodes[i]->finding;
+
+		if (finding->until < story->first || finding->since > story->last)
+			continue;
+		if (verdict_is_reader_stall(finding->verdict))
+			return story->verdict;
+		if (finding->explains_stalls && finding->member_count == MEMBERS_SHOWN)
+			verdict = finding->verdict;
+	}
+	return verdict;
+}
+
 /* A story has the worst verdict of any sample, which the findings may since have taken back. */
 static enum verdict verdict_of(const struct page *page, const struct story *story)
 {
 	for (size_t i = 0; i < page->episode_count && verdict_severity(story->verdict); i++)
 		if (is_member(&page->episodes[i]->finding, story))
 			return page->episodes[i]->finding.verdict;
-	return story->verdict;
+	return verdict_is_reader_stall(story->verdict) ? verdict_of_unlisted(page, story)
+						       : story->verdict;
 }
 
 static size_t find_shades(const struct page *page, const struct story *story, struct shade *shades)

@@ -91,29 +91,57 @@ static void the_worst_case_stays_under_five_megabytes(void **state)
 	highlights_free(highlights);
 }
 
-static void a_verdict_that_was_taken_back_is_not_shown(void **state)
+static struct episode episode_of(enum verdict verdict, const struct member *members, size_t count)
 {
-	AUTO_FREE struct highlights *highlights = MEM_NEW(struct highlights);
-	struct league *worst = &highlights->leagues[RANKING_WORST];
-	struct episode episode = { {
-		.verdict = VERDICT_PEER_WINDOW,
+	return (struct episode){ {
+		.verdict = verdict,
+		.explains_stalls = verdict == VERDICT_PEER_WINDOW,
+		.until = USEC_PER_SEC,
 		.subject = "",
 		.phrase = "",
 		.summary = "",
 		.next = "",
 		.command = "",
-		.members = &(struct member){ .key = 7 },
-		.member_count = 1,
+		.members = members,
+		.member_count = count,
 	} };
-	struct chronicle chronicle = { .episodes = { &episode, 1, 1 } };
-	AUTO_BUF page = { 0 };
+}
+
+/* Of a socket with the key 7 that has once had a zero window. */
+static void put_report_of_stall(struct buf *page, struct episode *episodes, size_t count)
+{
+	AUTO_FREE struct highlights *highlights = MEM_NEW(struct highlights);
+	struct league *worst = &highlights->leagues[RANKING_WORST];
+	struct chronicle chronicle = { .episodes = { episodes, count, count } };
 
 	worst->stories[worst->count++] = longest_story(7, "curl", USEC_PER_SEC);
 	worst->stories[0]->verdict = VERDICT_ZERO_WINDOW;
-	report_put(&page, &(struct report){ highlights, &chronicle, NULL, "", REPORT_STORIES });
+	page->len = 0;
+	report_put(page, &(struct report){ highlights, &chronicle, NULL, "", REPORT_STORIES });
+	highlights_free(highlights);
+}
+
+static void a_verdict_that_was_taken_back_is_not_shown(void **state)
+{
+	struct episode episode = episode_of(VERDICT_PEER_WINDOW, &(struct member){ .key = 7 }, 1);
+	AUTO_BUF page = { 0 };
+
+	put_report_of_stall(&page, &episode, 1);
 	assert_non_null(strstr(buf_cstr(&page), "peer-window</span>curl"));
 	assert_null(strstr(buf_cstr(&page), "zero-window"));
-	highlights_free(highlights);
+}
+
+static void a_crowd_takes_back_the_stalls_of_members_that_it_does_not_list(void **state)
+{
+	const struct member others[MEMBERS_SHOWN] = { 0 };
+	struct episode episodes[] = { episode_of(VERDICT_PEER_WINDOW, others, MEMBERS_SHOWN),
+				      episode_of(VERDICT_ZERO_WINDOW, others, MEMBERS_SHOWN) };
+	AUTO_BUF page = { 0 };
+
+	put_report_of_stall(&page, episodes, 1);
+	assert_non_null(strstr(buf_cstr(&page), "peer-window</span>curl"));
+	put_report_of_stall(&page, episodes, 2);
+	assert_non_null(strstr(buf_cstr(&page), "zero-window</span>curl"));
 }
 
 int main(void)
@@ -122,6 +150,7 @@ int main(void)
 		cmocka_unit_test(a_curve_keeps_its_peaks_and_its_mean),
 		cmocka_unit_test(the_worst_case_stays_under_five_megabytes),
 		cmocka_unit_test(a_verdict_that_was_taken_back_is_not_shown),
+		cmocka_unit_test(a_crowd_takes_back_the_stalls_of_members_that_it_does_not_list),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
