@@ -238,7 +238,9 @@ static void note_bursts(struct bursts *bursts, bool full, float moved, int64_t e
 	bursts->span += bursts->pause + elapsed;
 	bursts->bytes += (uint64_t)MIN(moved, (float)UINT32_MAX);
 	bursts->pause = 0;
-	if (!bursts->longest || bursts->longest > PAUSE_MAX || bursts->flowing > BURST_MAX)
+	/* One that is still behind has not recovered: its pauses may just fall between samples. */
+	if (!bursts->longest || bursts->longest > PAUSE_MAX ||
+	    bursts->flowing > (full ? PAUSE_MAX : BURST_MAX))
 		*bursts = (struct bursts){ 0 };
 }
 

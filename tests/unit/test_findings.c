@@ -446,6 +446,34 @@ static void hidden_client_and_hidden_server_are_two_causes(void **state)
 	assert_int_equal(lab->now->finding_count, 2);
 }
 
+static void slow_reader_whose_reads_are_about_a_sample_apart_does_not_flicker(void **state)
+{
+	struct lab *lab = *state;
+
+	lab->interval = MS(1000);
+	close_window(add_sender(lab));
+
+	struct fake *reader = fill_buffer(add_reader(lab));
+
+	/* Reads are 1.2 s apart, and on loopback the window opens only after several. */
+	for (int second = 0; second < 60; second++) {
+		if (second == 15)
+			lab->log.len = 0;
+		if (second % 6)
+			reader->head.idiag_rqueue -= 16384;
+		if (second % 6 == 3) {
+			reader->head.idiag_rqueue += 5 * 16384;
+			reader->tcp.bytes_received += 5 * 16384;
+			lab->fakes[0].tcp.bytes_acked += 5 * 16384;
+		}
+		run(lab, lab->interval);
+	}
+	assert_string_equal(buf_cstr(&lab->log), "");
+	expect(lab, VERDICT_READER_SLOW);
+	run(lab, MS(5000));
+	expect(lab, VERDICT_READER_STOPPED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -472,6 +500,7 @@ int main(void)
 		LAB_TEST(strace_is_never_suggested_where_it_can_hang_the_host),
 		LAB_TEST(any_history_gives_whole_findings_and_paired_events),
 		LAB_TEST(hidden_client_and_hidden_server_are_two_causes),
+		LAB_TEST(slow_reader_whose_reads_are_about_a_sample_apart_does_not_flicker),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
