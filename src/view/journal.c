@@ -27,6 +27,21 @@ static const struct finding *outcome_of(const struct finding_event *event,
 	return NULL;
 }
 
+/* An end is known only after its hold, and is dated back to before notes that came meanwhile. */
+static void settle_latest(struct journal *journal)
+{
+	for (uint64_t number = journal->count - 1; journal_note(journal, number - 1); number--) {
+		struct note *note = &journal->notes[number % NOTES_MAX];
+		struct note *before = &journal->notes[(number - 1) % NOTES_MAX];
+		struct note moved = *note;
+
+		if (before->time <= moved.time)
+			return;
+		*note = *before;
+		*before = moved;
+	}
+}
+
 static void add_note(struct journal *journal, const struct finding_event *event,
 		     const struct finding *outcome)
 {
@@ -47,6 +62,8 @@ static void add_note(struct journal *journal, const struct finding_event *event,
 		.turn = event->turn,
 	};
 	journal->count++;
+	if (event->turn == TURN_ENDED)
+		settle_latest(journal);
 }
 
 /* Halves the detail rather than the reach, and never hides trouble. */

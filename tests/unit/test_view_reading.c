@@ -354,6 +354,26 @@ static void an_owner_that_cannot_be_seen_is_not_nobody(void **state)
 	expect(world, "\n>", "(unknown)");
 }
 
+static void events_are_in_the_order_of_their_times(void **state)
+{
+	struct world *world = *state;
+	struct finding finding = { .subject = "sse" };
+
+	sample(world, 5);
+
+	int64_t now = world->scene.time;
+	struct finding_event events[] = {
+		{ TURN_BEGAN, now, "a later start", &finding },
+		{ TURN_ENDED, now - 2 * USEC_PER_SEC, "an earlier end", &finding },
+	};
+
+	journal_add(&world->journal, &(struct conclusions){ .events = events, .event_count = 2 },
+		    now);
+	expect_before(world, "a later start", "an earlier end");
+	press(world, '6');
+	expect_before(world, "a later start", "an earlier end");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -381,6 +401,7 @@ int main(void)
 		TEST(a_connection_whose_ends_close_in_two_samples_counts_once),
 		TEST(a_connection_with_an_end_still_open_is_not_short_lived),
 		TEST(an_owner_that_cannot_be_seen_is_not_nobody),
+		TEST(events_are_in_the_order_of_their_times),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
