@@ -67,6 +67,7 @@ struct finding_event {
 	/* "stalled: zero window" or "recovered after 4.2 s", to follow the finding's subject. */
 	const char *text;
 	const struct finding *finding; /* one that has ended has no members */
+	bool closed;		       /* it ended because its socket did, which is no recovery */
 };
 
 /* The severity as a mark: "!!" stuck, "!" slow, "?" not certain, "i" for information. */

@@ -14,6 +14,7 @@ struct note {
 	const char *mark; /* this and the severity are those of what it leads to */
 	enum severity severity;
 	enum turn turn;
+	bool closed;
 };
 
 /* From `time` until the next shift, this was the worst finding. */

@@ -270,6 +270,13 @@ void dossiers_free(struct diagnosis *diagnosis)
 	map_free(&diagnosis->enrolled);
 }
 
+static bool closed_in_trouble(const struct dossier *dossier, const struct diagnosis *diagnosis)
+{
+	const struct tracked *entry = tracker_find(diagnosis->tracker, dossier->finding.key);
+
+	return dossier->was_matching && (!entry || entry->sighting == SIGHTING_CLOSED);
+}
+
 static const char *ending(struct dossier *dossier, const struct diagnosis *diagnosis)
 {
 	struct words words = { .arena = &dossier->words };
@@ -281,7 +288,7 @@ static const char *ending(struct dossier *dossier, const struct diagnosis *diagn
 	if (next && verdict_severity(next->verdict) >=
 			    MIN(verdict_severity(finding->verdict), SEVERITY_SLOW))
 		return text(&words, "became %s after %s", verdict_names[next->verdict], span);
-	if (dossier->was_matching && (!entry || entry->sighting == SIGHTING_CLOSED))
+	if (closed_in_trouble(dossier, diagnosis))
 		return text(&words, "closed after %s", span);
 	return text(&words, "%s after %s",
 		    verdict_severity(finding->verdict) == SEVERITY_INFO ? "ended" : "recovered",
@@ -310,7 +317,8 @@ static bool follow(struct diagnosis *diagnosis, struct dossier *dossier)
 	if (dossier->announced)
 		*VEC_PUSH(&diagnosis->events) =
 			(struct finding_event){ TURN_ENDED, finding->until,
-						ending(dossier, diagnosis), finding };
+						ending(dossier, diagnosis), finding,
+						closed_in_trouble(dossier, diagnosis) };
 	return false;
 }
 

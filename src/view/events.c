@@ -67,7 +67,7 @@ static struct value what_value(struct view *view, const struct column *column,
 
 static unsigned note_style(const struct note *note)
 {
-	return severity_style(note->severity) & STYLE_INK;
+	return note->closed ? INK_DIM : severity_style(note->severity) & STYLE_INK;
 }
 
 static unsigned what_text(struct buf *out, struct view *view, const struct column *column,

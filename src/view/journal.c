@@ -60,6 +60,7 @@ static void add_note(struct journal *journal, const struct finding_event *event,
 		.mark = outcome ? finding_mark(outcome) : "ok",
 		.severity = outcome ? verdict_severity(outcome->verdict) : SEVERITY_NONE,
 		.turn = event->turn,
+		.closed = event->closed && !outcome,
 	};
 	journal->count++;
 	if (event->turn == TURN_ENDED)

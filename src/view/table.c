@@ -84,10 +84,10 @@ static bool is_closed(const struct line *line)
 
 static void draw_mark(struct pen *pen, const struct line *line)
 {
-	if (line->note)
-		pen_puts(pen, severity_style(line->note->severity), line->note->mark);
-	else if (is_closed(line))
+	if (line->note ? line->note->closed : is_closed(line))
 		pen_puts(pen, INK_DIM, "x");
+	else if (line->note)
+		pen_puts(pen, severity_style(line->note->severity), line->note->mark);
 	else if (line->problem)
 		pen_puts(pen, problem_style(line->problem), finding_mark(&line->problem->finding));
 	else if (line->entry && !line->group && is_new(line->entry))

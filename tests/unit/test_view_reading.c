@@ -374,6 +374,18 @@ static void events_are_in_the_order_of_their_times(void **state)
 	expect_before(world, "a later start", "an earlier end");
 }
 
+static void a_stall_that_ends_in_a_close_is_not_marked_ok(void **state)
+{
+	struct world *world = *state;
+	struct fake *sender = add_stall(world);
+
+	sample(world, 3);
+	sender[0].state = sender[1].state = STATE_UNKNOWN;
+	sample(world, 4);
+	press(world, '6');
+	expect(world, "closed after", ">x ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -402,6 +414,7 @@ int main(void)
 		TEST(a_connection_with_an_end_still_open_is_not_short_lived),
 		TEST(an_owner_that_cannot_be_seen_is_not_nobody),
 		TEST(events_are_in_the_order_of_their_times),
+		TEST(a_stall_that_ends_in_a_close_is_not_marked_ok),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
