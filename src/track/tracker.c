@@ -177,14 +177,17 @@ static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 	if (!info.ptr || !(final.has & VITALS_BYTES) || final.bytes_acked < known.bytes_acked ||
 	    final.bytes_received < known.bytes_received)
 		return;
-	entry->still = false;
-	if (sock_part(last, PART_TCP_INFO).len != info.len) {
-		struct vitals before = row_vitals_before(&entry->row);
 
+	struct vitals before = row_vitals_before(&entry->row);
+	bool fits = sock_part(last, PART_TCP_INFO).len == info.len;
+
+	if (!fits)
 		keep_totals(&before, &final);
-		store_vitals(&entry->past, &before);
+	/* A still socket has had them only in its message, which is about to change. */
+	store_vitals(&entry->past, &before);
+	entry->still = false;
+	if (!fits)
 		return;
-	}
 
 	AUTO_FREE char *copy = mem_dup(last->msg, last->msg->nlmsg_len);
 	struct sock merged = *last;

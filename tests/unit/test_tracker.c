@@ -136,6 +136,22 @@ static void final_totals_outlast_time_wait(void **state)
 	assert_int_equal(tracker_find(tracker, 1)->sighting, SIGHTING_SEEN);
 }
 
+static void an_idle_socket_that_closes_during_the_dump_has_its_last_rate(void **state)
+{
+	struct tracker *tracker = *state;
+
+	SEE(tracker, .cookie = 1, .tcp.bytes_acked = 10);
+	turn(tracker);
+	SEE(tracker, .cookie = 1, .tcp.bytes_acked = 10);
+	SEE(tracker, .cookie = 1, .origin = ORIGIN_CLOSED, .tcp.bytes_acked = 110);
+	finish(tracker);
+
+	const struct tracked *entry = tracker_find(tracker, 1);
+
+	assert_int_equal(value_number(TYPE_BYTE_RATE, field_get(F_tx_rate, &entry->row)), 100);
+	assert_true(tracked_has_carried(entry));
+}
+
 static void a_connection_between_samples_is_counted(void **state)
 {
 	struct tracker *tracker = *state;
@@ -182,6 +198,7 @@ int main(void)
 		TEST(rates_survive_a_wrap),
 		TEST(one_miss_is_not_a_close_and_two_are),
 		TEST(final_totals_outlast_time_wait),
+		TEST(an_idle_socket_that_closes_during_the_dump_has_its_last_rate),
 		TEST(a_connection_between_samples_is_counted),
 		TEST(churn_keeps_each_socket_once_and_reuses_ids),
 	};
