@@ -40,6 +40,9 @@ struct conclusions {
 	uint32_t judged;   /* selected sockets */
 	uint32_t unknown;  /* those among them that are TCP connections without tcp_info */
 	uint32_t nameless; /* those that are open in a process which is not known */
+	/* Findings that are between one failed connection and the next, and so have no members. */
+	const struct finding *const *lapsed;
+	size_t lapsed_count;
 };
 
 /*

@@ -58,7 +58,7 @@ struct diagnosis {
 
 	bool concluded;
 	struct conclusions conclusions;
-	VEC(const struct finding *) findings;
+	VEC(const struct finding *) findings, lapsed;
 	VEC(struct finding_event) events;
 };
 

@@ -8,6 +8,9 @@ enum {
 	FINDINGS_PER_VERDICT = 10
 };
 
+/* A new attempt to connect takes up to this long to count as unanswered. */
+#define NEXT_ATTEMPT MSEC(2000)
+
 static const struct tracked *culprit(const struct claim *claim)
 {
 	enum blame blame = claim->standing->rule->blame;
@@ -263,6 +266,7 @@ void dossiers_free(struct diagnosis *diagnosis)
 	free(diagnosis->dossiers.items);
 	free(diagnosis->ended.items);
 	free(diagnosis->findings.items);
+	free(diagnosis->lapsed.items);
 	free(diagnosis->events.items);
 	map_free(&diagnosis->by_fold);
 	free(diagnosis->filled.items);
@@ -311,6 +315,12 @@ static bool follow(struct diagnosis *diagnosis, struct dossier *dossier)
 		*VEC_PUSH(&diagnosis->findings) = finding;
 		return true;
 	}
+	if (dossier->announced && finding->verdict == VERDICT_CONNECT_UNANSWERED &&
+	    closed_in_trouble(dossier, diagnosis) &&
+	    now - dossier->seen_at < verdict_hold(finding->verdict) + NEXT_ATTEMPT) {
+		*VEC_PUSH(&diagnosis->lapsed) = finding;
+		return true;
+	}
 	/* Where connections are short, the next one with the same trouble may not have come yet. */
 	if (dossier->announced && now - dossier->seen_at < verdict_hold(finding->verdict))
 		return true;
@@ -333,7 +343,7 @@ static void follow_all(struct diagnosis *diagnosis)
 	size_t kept = 0;
 
 	free_ended(diagnosis);
-	diagnosis->findings.len = diagnosis->events.len = 0;
+	diagnosis->findings.len = diagnosis->lapsed.len = diagnosis->events.len = 0;
 	map_clear(&diagnosis->by_fold);
 	for (size_t i = 0; i < diagnosis->dossiers.len; i++) {
 		struct dossier *dossier = diagnosis->dossiers.items[i];
@@ -349,6 +359,9 @@ static void follow_all(struct diagnosis *diagnosis)
 	if (diagnosis->findings.len)
 		qsort(diagnosis->findings.items, diagnosis->findings.len,
 		      sizeof(*diagnosis->findings.items), compare_findings);
+	if (diagnosis->lapsed.len)
+		qsort(diagnosis->lapsed.items, diagnosis->lapsed.len,
+		      sizeof(*diagnosis->lapsed.items), compare_findings);
 }
 
 const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
@@ -372,6 +385,8 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
 		diagnosis->counters.moved.items,
 		diagnosis->counters.moved.len,
 		diagnosis->time.wall,
+		.lapsed = diagnosis->lapsed.items,
+		.lapsed_count = diagnosis->lapsed.len,
 	};
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
 		const struct sock *sock = &entry->row.sock;

@@ -88,6 +88,8 @@ void journal_add(struct journal *journal, const struct conclusions *conclusions,
 			 outcome_of(&conclusions->events[i], conclusions));
 	if (conclusions->finding_count)
 		worst = verdict_severity(conclusions->findings[0]->verdict);
+	if (conclusions->lapsed_count)
+		worst = MAX(worst, verdict_severity(conclusions->lapsed[0]->verdict));
 	if (shifts && journal->shifts.items[shifts - 1].severity == worst)
 		return;
 	if (shifts == SHIFTS_MAX)

@@ -34,6 +34,8 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 		map_add(&scene->memberships, members[i],
 			position << 1 | finding->members[i].at_fault);
 	}
+	if (!finding->member_count)
+		members[0] = finding->key;
 	finding_put_evidence(&evidence, finding, false);
 	*VEC_PUSH(&scene->problems) = (struct problem){
 		.finding = {
@@ -53,11 +55,26 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 		},
 		.evidence = keep(scene, buf_cstr(&evidence)),
 		.members = members,
-		.member_count = finding->member_count,
+		.member_count = MAX(finding->member_count, 1),
 		.lead = lead_of(finding),
 		.recovering = verdict_severity(finding->verdict) == SEVERITY_STUCK &&
-			      finding->until < scene->time,
+			      finding->member_count && finding->until < scene->time,
 	};
+}
+
+/* With the lapsed ones in their places, or they would blink with every attempt. */
+static void copy_findings(struct scene *scene, const struct conclusions *conclusions)
+{
+	size_t next = 0;
+
+	for (size_t i = 0; i < conclusions->finding_count; i++) {
+		while (next < conclusions->lapsed_count &&
+		       finding_compare(conclusions->lapsed[next], conclusions->findings[i]) < 0)
+			copy_finding(scene, conclusions->lapsed[next++]);
+		copy_finding(scene, conclusions->findings[i]);
+	}
+	while (next < conclusions->lapsed_count)
+		copy_finding(scene, conclusions->lapsed[next++]);
 }
 
 bool entry_has_moved(const struct tracked *entry)
@@ -76,8 +93,7 @@ void scene_update(struct scene *scene, const struct conclusions *conclusions)
 	scene->problems.len = 0;
 	map_clear(&scene->memberships);
 	arena_free(&scene->memory);
-	for (size_t i = 0; i < conclusions->finding_count; i++)
-		copy_finding(scene, conclusions->findings[i]);
+	copy_findings(scene, conclusions);
 	meters_update(scene, conclusions);
 }
 

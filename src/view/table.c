@@ -77,14 +77,15 @@ static bool is_new(const struct tracked *entry)
 	       (entry->past.age >= 0 && entry->past.age < NEW_FOR);
 }
 
-static bool is_closed(const struct line *line)
+/* A group or a finding outlives the socket that stands for it. */
+static bool is_closed(const struct view *view, const struct line *line)
 {
-	return line->entry && !line->group && line->entry->sighting == SIGHTING_CLOSED;
+	return view->page == PAGE_SOCKETS && line->entry->sighting == SIGHTING_CLOSED;
 }
 
-static void draw_mark(struct pen *pen, const struct line *line)
+static void draw_mark(const struct view *view, struct pen *pen, const struct line *line)
 {
-	if (line->note ? line->note->closed : is_closed(line))
+	if (line->note ? line->note->closed : is_closed(view, line))
 		pen_puts(pen, INK_DIM, "x");
 	else if (line->note)
 		pen_puts(pen, severity_style(line->note->severity), line->note->mark);
@@ -105,7 +106,7 @@ static void draw_line(struct view *view, struct pen pen, const struct line *line
 		pen.x = start;
 	}
 	pen_puts(&pen, STYLE_BOLD, selected ? ">" : " ");
-	draw_mark(&pen, line);
+	draw_mark(view, &pen, line);
 	for (size_t i = 0; i < sheet->slots.len; i++) {
 		const struct slot *slot = &sheet->slots.items[i];
 		int width = text_width_of(slot);
@@ -119,10 +120,10 @@ static void draw_line(struct view *view, struct pen pen, const struct line *line
 		pen.x = slot->x;
 		/* An empty cell leaves alone what has run over from the one before. */
 		if (view->scratch.len)
-			pen_fit(&pen, is_closed(line) ? INK_DIM : style, buf_str(&view->scratch),
-				width, slot->column.fit);
+			pen_fit(&pen, is_closed(view, line) ? INK_DIM : style,
+				buf_str(&view->scratch), width, slot->column.fit);
 		pen.x = slot->x + slot->width - slot->ornament_width;
-		if (slot->ornament_width && !is_closed(line)) {
+		if (slot->ornament_width && !is_closed(view, line)) {
 			struct pen box = pen_box(&pen, 0, 0, slot->ornament_width, 1);
 
 			slot->column.ornament(&box, view, &slot->column, line);

@@ -474,6 +474,34 @@ static void slow_reader_whose_reads_are_about_a_sample_apart_does_not_flicker(vo
 	expect(lab, VERDICT_READER_STOPPED);
 }
 
+static void attempts_that_fail_one_after_another_are_one_finding(void **state)
+{
+	struct lab *lab = *state;
+
+	lab->interval = MS(1000);
+	/* As when ARP fails: each is given up after 3 s, and only its last second shows trouble. */
+	for (int i = 0; i < 5; i++) {
+		struct fake *client = add(lab, "nginx", "10.0.0.1", 50000 + i, "10.0.0.77", 8000);
+
+		client->head.idiag_state = STATE_SYN_SENT;
+		client->head.idiag_wqueue = 1;
+		client->head.idiag_timer = TIMER_RETRANSMIT;
+		for (int second = 0; second < 3; second++) {
+			client->head.idiag_retrans = (uint8_t)second;
+			run(lab, lab->interval);
+			if (i)
+				assert_int_equal(lab->now->finding_count + lab->now->lapsed_count,
+						 1);
+		}
+		client->gone = true;
+	}
+	assert_string_equal(buf_cstr(&lab->log),
+			    "nginx -> 10.0.0.77:8000 cannot connect: no answer\n");
+	run(lab, MS(5000));
+	assert_holds(buf_cstr(&lab->log), "closed after 15 s");
+	assert_int_equal(lab->now->lapsed_count, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -501,6 +529,7 @@ int main(void)
 		LAB_TEST(any_history_gives_whole_findings_and_paired_events),
 		LAB_TEST(hidden_client_and_hidden_server_are_two_causes),
 		LAB_TEST(slow_reader_whose_reads_are_about_a_sample_apart_does_not_flicker),
+		LAB_TEST(attempts_that_fail_one_after_another_are_one_finding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -386,6 +386,24 @@ static void a_stall_that_ends_in_a_close_is_not_marked_ok(void **state)
 	expect(world, "closed after", ">x ");
 }
 
+static void a_dead_upstream_stays_listed_between_attempts(void **state)
+{
+	struct world *world = *state;
+	struct fake *client = ADD(world, .process = "nginx", .sport = 50000, .dport = 8000,
+				  .state = STATE_SYN_SENT, .send_q = 1, .retries = 2);
+
+	sample(world, 2);
+	client->state = STATE_UNKNOWN;
+	press(world, '2');
+	for (int i = 0; i < 3; i++) {
+		sample(world, 1);
+		expect(world, "every 1s", "1 stuck");
+		expect(world, "\n>!! nginx", "no answer to 3 SYNs");
+	}
+	sample(world, 1);
+	expect(world, "every 1s", "no trouble");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -415,6 +433,7 @@ int main(void)
 		TEST(an_owner_that_cannot_be_seen_is_not_nobody),
 		TEST(events_are_in_the_order_of_their_times),
 		TEST(a_stall_that_ends_in_a_close_is_not_marked_ok),
+		TEST(a_dead_upstream_stays_listed_between_attempts),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");

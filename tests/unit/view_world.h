@@ -24,6 +24,7 @@ struct fake {
 	bool blocked; /* by a zero window */
 	const char *both;
 	bool heard; /* it is a close event, and comes once */
+	uint8_t retries;
 };
 
 enum {
@@ -86,6 +87,7 @@ static inline void track(struct world *world, const struct fake *fake)
 		.header.nlmsg_len = sizeof(message),
 		.head = { .idiag_family = fake->dst ? AF_INET6 : AF_INET,
 			  .idiag_state = fake->state,
+			  .idiag_retrans = fake->retries,
 			  .idiag_inode = fake->cookie,
 			  .idiag_rqueue = fake->recv_q,
 			  .idiag_wqueue = fake->send_q,
