@@ -232,6 +232,25 @@ def test_a_pause_rebuilds_idle_sockets_only_for_a_look(sockq, sockets, many_desc
     assert is_sanitized(sockq) or paused - live < (resident() - live) * 0.6
 
 
+def test_a_pause_keeps_a_finding_on_unanswered_keepalives(sockq, netns, sockets, many_descriptors):
+    view = sockq.terminal("-Wtn", "-I", "200ms", "--sort", "sport")
+    listener = sockets.listen(8080)
+    for i in range(2600):
+        sockets.connect(listener, port=10000 + i)
+    probing, _ = sockets.connect(sockets.listen(30000), port=30001)
+    netns.run("nft -f -", "table inet t { chain c { type filter hook input priority 0; "
+                          "tcp dport 30000 drop; }; }")
+    probing.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
+    probing.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)
+    probing.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 99)
+    probing.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    idle = time.monotonic() + 8
+    view.wait_for(lambda _: time.monotonic() > idle and "1 stuck" in view.lines[0])
+    view.press("Space", "Left")
+    view.wait_for(lambda _: b"SEEKING" in view.raw and "PAUSED" in view.lines[0])
+    assert "1 stuck" in view.lines[0]
+
+
 @pytest.mark.parametrize("limit", [("-c", 3), ("--duration", "300ms")])
 def test_it_stops_at_a_limit(sockq, pair, limit):
     view = sockq.terminal("-Wn", *FAST, *limit).wait()

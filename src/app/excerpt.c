@@ -31,12 +31,15 @@ static bool decode_connection(struct sock *sock, const struct batch *batch,
 	       !sock_decode(sock, batch, msg, &ignored) && sock->dport;
 }
 
+/* Unanswered keepalives make a finding of a connection that carries nothing. */
 static bool is_idle(const struct sock *sock, int64_t interval)
 {
+	const struct inet_diag_msg *head = sock_head(sock);
 	struct tcp_stats tcp;
 
 	sock_read_part(sock, PART_TCP_INFO, &tcp, sizeof(tcp));
 	return sock->state == STATE_ESTABLISHED && sock->inode && !sock->recv_q && !sock->send_q &&
+	       !head->idiag_retrans &&
 	       MIN(tcp.last_data_sent, tcp.last_data_recv) >=
 		       (interval + SILENT_FOR) / USEC_PER_MSEC;
 }
