@@ -15,6 +15,11 @@ static void draw_panes(struct view *view, struct pen *body)
 
 	if (events)
 		events_strip_draw(view, pen_take_bottom(body, events));
+
+	int waits = view->page == PAGE_PROBLEMS ? waits_strip_height(view, pen_height(body)) : 0;
+
+	if (waits)
+		waits_strip_draw(view, pen_take_bottom(body, waits));
 	if (view->page > PAGE_LISTENERS || !sheet_selected_line(view, &line))
 		return;
 	/* A listener's trouble may be that of one of its connections. */

@@ -1,5 +1,9 @@
-/* The problems page: one line for each finding. */
+/* The problems page: one line for each finding, and a strip of the unanswered requests. */
 #include "state.h"
+
+enum {
+	WAITS_SHOWN = 8
+};
 
 const struct tracked *problem_first_shown(const struct view *view, const struct problem *problem)
 {
@@ -108,3 +112,63 @@ const struct page problems_page = {
 	.finish = finish,
 	.find = find,
 };
+
+static bool shows_either_end(const struct view *view, const struct tracked *entry)
+{
+	const struct tracked *peer = tracked_of_row(entry->row.peer);
+
+	return view_shows(view, entry) || (peer && view_shows(view, peer));
+}
+
+/* This looks at every socket, so it is done once a sample, and only while the page is shown. */
+static void gather_waits(struct view *view)
+{
+	const struct scene *scene = scene_of(view);
+	struct survey survey;
+
+	if (!scene->settled || scene->time == view->waits.time)
+		return;
+	view->waits.time = scene->time;
+	view->waits.lines.len = 0;
+	view->waits.count = 0;
+	diagnosis_survey(&survey, scene->diagnosis);
+	for (size_t i = 0; i < survey.waits.len; i++) {
+		if (!shows_either_end(view, survey.waits.items[i].example) ||
+		    view->waits.count++ >= WAITS_SHOWN)
+			continue;
+		wait_put_text(&view->waits.lines, &survey.waits.items[i]);
+		buf_putc(&view->waits.lines, '\n');
+	}
+	free(survey.waits.items);
+}
+
+int waits_strip_height(struct view *view, int room)
+{
+	/* An excerpt lacks the idle sockets, which are the very ones that wait. */
+	if (scene_of(view)->left_out)
+		return 0;
+	gather_waits(view);
+
+	int most = scene_of(view)->problems.len ? room / 8 : (room - 4) / 2;
+	int count = MIN(MIN(view->waits.count, WAITS_SHOWN), most);
+
+	return count > 0 ? 1 + count : 0;
+}
+
+void waits_strip_draw(struct view *view, struct pen pen)
+{
+	const char *line = buf_cstr(&view->waits.lines);
+	int shown = pen_height(&pen) - 1;
+
+	view->scratch.len = 0;
+	buf_puts(&view->scratch, "not answered");
+	if (shown < view->waits.count)
+		buf_printf(&view->scratch, ", %d of %d", shown, view->waits.count);
+	buf_puts(&view->scratch, ": a slow server, or long polls or one-way streams");
+	rule_draw(&pen, INK_DIM, buf_str(&view->scratch));
+	for (; pen_height(&pen) > 0; line = strchr(line, '\n') + 1) {
+		pen_fit(&pen, INK_PLAIN, (struct str){ line, strcspn(line, "\n") }, pen_room(&pen),
+			FIT_LEFT);
+		pen_newline(&pen);
+	}
+}

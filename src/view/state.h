@@ -219,6 +219,13 @@ struct view {
 		struct buf plain;
 	} focus;
 
+	/* The same for the unanswered requests: a line for each group */
+	struct {
+		int64_t time; /* of the sample that they are from; 0 to ask again */
+		int count;
+		struct buf lines;
+	} waits;
+
 	struct reach reach;
 	int64_t moves_due; /* lines, asked for while there were none to move over */
 	struct landmarks marks;
@@ -330,6 +337,9 @@ struct column column_of_field(enum field_id field);
 
 /* problems.c: NULL if none of its sockets is shown */
 const struct tracked *problem_first_shown(const struct view *view, const struct problem *problem);
+/* 0 if no request has long been unanswered, or there is no room to say so. */
+int waits_strip_height(struct view *view, int room);
+void waits_strip_draw(struct view *view, struct pen pen);
 
 /* groups.c */
 bool group_has(const struct view *view, enum page_id page, uint64_t key,

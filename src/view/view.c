@@ -69,7 +69,7 @@ void view_free(struct view *view)
 
 	struct buf *bufs[] = { &view->drill.label, &view->editor.text, &view->filter_text,
 			       &view->message,	   &view->focus.plain, &view->scratch,
-			       &view->sort_bytes };
+			       &view->sort_bytes,  &view->waits.lines };
 
 	for (size_t i = 0; i < ARRAY_LEN(bufs); i++)
 		buf_free(bufs[i]);
@@ -97,6 +97,7 @@ void view_set_filter(struct view *view, const struct query *query)
 {
 	view->filter = query;
 	view->reach.exceeded = true;
+	view->waits.time = 0;
 	view_invalidate(view);
 }
 

@@ -404,6 +404,25 @@ static void a_dead_upstream_stays_listed_between_attempts(void **state)
 	expect(world, "every 1s", "no trouble");
 }
 
+static void unanswered_requests_are_named_among_the_problems(void **state)
+{
+	struct world *world = *state;
+
+	for (uint16_t i = 0; i < 3; i++)
+		ADD(world, .process = "nginx", .sport = 50000 + i, .dport = 9000, .asked = true);
+	sample(world, 2);
+	expect_none(world, "not answered");
+	press(world, '2');
+	expect_before(world, "Nothing is stuck or slow", "── not answered: a slow server");
+	expect(world, "nginx waits for 127.0.0.1:9000", "on 3 connections, for up to 8.0 s");
+	begin_sample(world);
+	expect(world, "nginx waits", "on 3 connections");
+	for (size_t i = 0; i < world->count; i++)
+		world->fakes[i].asked = false;
+	end_sample(world);
+	expect_none(world, "not answered");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -434,6 +453,7 @@ int main(void)
 		TEST(events_are_in_the_order_of_their_times),
 		TEST(a_stall_that_ends_in_a_close_is_not_marked_ok),
 		TEST(a_dead_upstream_stays_listed_between_attempts),
+		TEST(unanswered_requests_are_named_among_the_problems),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");

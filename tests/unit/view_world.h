@@ -25,6 +25,7 @@ struct fake {
 	const char *both;
 	bool heard; /* it is a close event, and comes once */
 	uint8_t retries;
+	bool asked; /* it has sent a request and heard nothing */
 };
 
 enum {
@@ -114,6 +115,7 @@ static inline void track(struct world *world, const struct fake *fake)
 		.notsent_bytes = fake->blocked ? fake->send_q : 0,
 		.snd_wnd = fake->blocked ? 0 : 65535,
 		.rcv_wnd = 65535,
+		.data_segs_out = fake->asked,
 		.last_data_sent = 8000,
 		.last_data_recv = 8000,
 	};
