@@ -42,7 +42,8 @@ void help_draw(struct view *view, struct pen pen)
 
 	view->marks.lines = pen_height(&pen);
 	view->choice_top = MIN(view->choice_top, (size_t)view->help_overflow);
-	page = pen_box(&pen, 0, -(int)view->choice_top, MIN(pen_room(&pen), HELP_WIDTH), FAR_AWAY);
+	page = pen_box(&pen, 0, 0, MIN(pen_room(&pen), HELP_WIDTH), FAR_AWAY);
+	page.y -= (int)view->choice_top;
 	for (size_t i = 0; i < ARRAY_LEN(help); i++) {
 		if (!help[i].keys) {
 			rule_draw(&page, STYLE_BOLD, str_of(help[i].meaning));

@@ -423,6 +423,17 @@ static void unanswered_requests_are_named_among_the_problems(void **state)
 	expect_none(world, "not answered");
 }
 
+static void scrolled_help_stays_under_the_header(void **state)
+{
+	struct world *world = *state;
+
+	sample(world, 2);
+	type(world, "?G");
+	expect(world, "14:00:02", "every 1s");
+	expect(world, "1 Sockets", "6 Events");
+	expect(world, "a buffer in use", "full");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -454,6 +465,7 @@ int main(void)
 		TEST(a_stall_that_ends_in_a_close_is_not_marked_ok),
 		TEST(a_dead_upstream_stays_listed_between_attempts),
 		TEST(unanswered_requests_are_named_among_the_problems),
+		TEST(scrolled_help_stays_under_the_header),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
