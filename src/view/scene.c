@@ -9,7 +9,7 @@ static const char *keep(struct scene *scene, const char *text)
 /* One at fault if there is any, and the same one from sample to sample. */
 static uint64_t lead_of(const struct finding *finding)
 {
-	uint64_t lead = UINT64_MAX;
+	uint64_t lead = finding->member_count ? UINT64_MAX : finding->key;
 	bool at_fault = false;
 
 	for (size_t i = 0; i < finding->member_count; i++) {
@@ -34,8 +34,11 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 		map_add(&scene->memberships, members[i],
 			position << 1 | finding->members[i].at_fault);
 	}
-	if (!finding->member_count)
+	/* The attempt that failed last stands for a lapsed finding. */
+	if (!finding->member_count) {
 		members[0] = finding->key;
+		map_add(&scene->memberships, finding->key, position << 1);
+	}
 	finding_put_evidence(&evidence, finding, false);
 	*VEC_PUSH(&scene->problems) = (struct problem){
 		.finding = {

@@ -266,6 +266,9 @@ static uint64_t tier_of(const struct view *view, const struct tracked *entry, bo
 
 	if (severity < SEVERITY_SLOW)
 		return severity == SEVERITY_INFO && !remnant ? 4 : 5;
+	if (entry->sighting == SIGHTING_CLOSED &&
+	    !scene_problem_of(scene_of(view), entry->key, NULL))
+		return 4;
 	return (severity == SEVERITY_SLOW) + 2U * follows_a_lead(view, entry);
 }
 

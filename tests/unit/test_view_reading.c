@@ -399,6 +399,9 @@ static void a_dead_upstream_stays_listed_between_attempts(void **state)
 		sample(world, 1);
 		expect(world, "every 1s", "1 stuck");
 		expect(world, "\n>!! nginx", "no answer to 3 SYNs");
+		press(world, PRESS_ENTER);
+		expect(world, "STUCK", "has been trying to connect");
+		press(world, PRESS_ESCAPE);
 	}
 	sample(world, 1);
 	expect(world, "every 1s", "no trouble");
@@ -434,6 +437,21 @@ static void scrolled_help_stays_under_the_header(void **state)
 	expect(world, "a buffer in use", "full");
 }
 
+static void sockets_that_closed_in_trouble_give_way_to_open_trouble(void **state)
+{
+	struct world *world = *state;
+	struct fake *sender = add_stall(world);
+
+	sample(world, 1);
+	ADD(world, .process = "later", .sport = 9090, .dport = 50000, .send_q = 100000,
+	    .blocked = true);
+	sample(world, 3);
+	sender[0].state = sender[1].state = STATE_UNKNOWN;
+	sample(world, 1);
+	expect(world, "\n>!!", "later");
+	expect_before(world, "x  curl", "0 of 128");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -466,6 +484,7 @@ int main(void)
 		TEST(a_dead_upstream_stays_listed_between_attempts),
 		TEST(unanswered_requests_are_named_among_the_problems),
 		TEST(scrolled_help_stays_under_the_header),
+		TEST(sockets_that_closed_in_trouble_give_way_to_open_trouble),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
