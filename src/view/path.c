@@ -12,6 +12,7 @@ enum {
 
 struct stop {
 	struct buf name, value, remark;
+	const char *verb;   /* with which the name of a process ends */
 	struct gauge gauge; /* of a buffer; its share is negative elsewhere */
 	enum ink ink;
 	bool alarming; /* the value itself is bad news */
@@ -76,6 +77,7 @@ static struct stop *add_process(struct path *path, const struct tracked *entry, 
 	else
 		buf_puts(&stop->name, !entry ? "peer" : entry->row.sock.inode ? "owner" : "nobody");
 	buf_printf(&stop->name, " %s", verb);
+	stop->verb = verb;
 	if (call.present) {
 		buf_puts(&stop->remark, "in ");
 		escape_text(&stop->remark, call.text, 0);
@@ -189,14 +191,29 @@ static void draw_remark(struct pen *pen, const struct path *path, const struct s
 		pen_fit(pen, INK_DIM, buf_str(&stop->remark), width, below ? FIT_CENTRE : FIT_LEFT);
 }
 
+/* It may run over the arrow's columns. A process is also named in the title, so its verb stays. */
+static void draw_name(struct pen *pen, const struct stop *stop, int width)
+{
+	unsigned style = stop->bottleneck ? STYLE_BOLD : INK_PLAIN;
+	struct str name = buf_str(&stop->name);
+	int room = MIN(pen_room(pen), width + ARROW_WIDTH - 1);
+
+	if (!stop->verb || (int)text_width(name) <= room) {
+		pen_fit(pen, style, name, MIN(MAX((int)text_width(name), width), room), FIT_CENTRE);
+		return;
+	}
+	name.len -= strlen(stop->verb) + 1;
+	pen_fit(pen, style, name, room - (int)strlen(stop->verb) - 1, FIT_LEFT);
+	pen_printf(pen, style, " %s", stop->verb);
+}
+
 static void draw_across(struct pen *pen, const struct path *path, int width)
 {
 	for (int i = 0; i < path->count; i++) {
 		const struct stop *stop = &path->stops[i];
 		struct pen box = pen_box(pen, i * (width + ARROW_WIDTH), 0, width + ARROW_WIDTH, 3);
 
-		pen_fit(&box, stop->bottleneck ? STYLE_BOLD : INK_PLAIN, buf_str(&stop->name),
-			width + ((int)text_width(buf_str(&stop->name)) > width), FIT_CENTRE);
+		draw_name(&box, stop, width);
 		pen_newline(&box);
 		draw_value(&box, stop, width);
 		box.x = box.left + width;

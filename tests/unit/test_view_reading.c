@@ -452,6 +452,16 @@ static void sockets_that_closed_in_trouble_give_way_to_open_trouble(void **state
 	expect_before(world, "x  curl", "0 of 128");
 }
 
+static void a_long_name_does_not_cut_the_verb_in_the_path(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .process = "redis-server", .sport = 6379, .dport = 50000, .send_q = 100000,
+	    .blocked = true);
+	sample(world, 3);
+	expect(world, "send buffer", "redis-s… writes");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -485,6 +495,7 @@ int main(void)
 		TEST(unanswered_requests_are_named_among_the_problems),
 		TEST(scrolled_help_stays_under_the_header),
 		TEST(sockets_that_closed_in_trouble_give_way_to_open_trouble),
+		TEST(a_long_name_does_not_cut_the_verb_in_the_path),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
