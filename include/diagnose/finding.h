@@ -35,6 +35,7 @@ struct finding {
 	bool certain;
 	bool may_resume;      /* a stall that could yet prove to be a pause between bursts */
 	bool explains_stalls; /* its sockets' stalls were such pauses */
+	bool by_example;      /* the words describe the first of several connections */
 	bool since_is_bound;  /* it may be older: it was under way when sampling began */
 	int64_t since;	      /* wall clock */
 	int64_t until;	      /* when it was last seen to hold; once it has ended, the end */

@@ -199,8 +199,10 @@ void dossier_word(struct dossier *dossier, struct diagnosis *diagnosis)
 		rule->word(&words, &facts);
 	}
 	standing->certain = finding->certain = words.certain;
-	if (finding->count > 1 &&
-	    (dossier->mixed || (!example->crowd && facts.self.sock->state != STATE_LISTEN)))
+	finding->by_example =
+		finding->count > 1 &&
+		(dossier->mixed || (!example->crowd && facts.self.sock->state != STATE_LISTEN));
+	if (finding->by_example)
 		say_how_many(&words, dossier, diagnosis);
 	if (rule->stage == STAGE_READER && (rule->blame == BLAME_SELF || facts.peer.entry))
 		say_downstream(&words, diagnosis, blamed, standing->since);

@@ -54,6 +54,15 @@ static void put_condition(struct buf *out, const struct view *view, const struct
 	buf_put_str(out, plain);
 }
 
+static bool describes_another(const struct problem *problem, const struct tracked *entry)
+{
+	const struct tracked *peer = entry ? tracked_of_row(entry->row.peer) : NULL;
+	uint64_t example = problem->members[0];
+
+	return problem->finding.by_example && entry && entry->key != example &&
+	       !(peer && peer->key == example);
+}
+
 static void draw_summary(struct view *view, struct pen *pen, const struct line *line, int lines)
 {
 	const struct problem *problem = line->problem;
@@ -68,7 +77,9 @@ static void draw_summary(struct view *view, struct pen *pen, const struct line *
 	if (problem && problem->recovering)
 		buf_printf(text, "Recovering. It was: %s.", problem->finding.phrase);
 	else if (problem)
-		buf_puts(text, problem->finding.summary);
+		buf_printf(text, "%s%s",
+			   describes_another(problem, line->entry) ? "Another like it: " : "",
+			   problem->finding.summary);
 	else if (line->entry)
 		put_condition(text, view, line->entry);
 	pen_wrap(pen, INK_PLAIN, buf_str(text), lines);

@@ -45,6 +45,7 @@ static void copy_finding(struct scene *scene, const struct finding *finding)
 			.id = finding->id,
 			.verdict = finding->verdict,
 			.certain = finding->certain,
+			.by_example = finding->by_example,
 			.since_is_bound = finding->since_is_bound,
 			.since = finding->since,
 			.until = finding->until,

@@ -462,6 +462,24 @@ static void a_long_name_does_not_cut_the_verb_in_the_path(void **state)
 	expect(world, "send buffer", "redis-s… writes");
 }
 
+static void words_about_another_socket_of_the_finding_say_so(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .process = "sse", .sport = 8080, .state = STATE_LISTEN, .send_q = 128);
+	for (uint16_t i = 0; i < 2; i++)
+		ADD(world, .process = "sse", .sport = 8080, .dport = 50000 + i, .send_q = 100000,
+		    .blocked = true);
+	sample(world, 3);
+	for (int i = 0; i < 2; i++) {
+		bool own = strstr(selected(world), ":50000");
+
+		expect(world, "STUCK", "127.0.0.1:50000 has");
+		assert_int_equal(!line_with(world, "Another like it: "), own);
+		press(world, 'j');
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -496,6 +514,7 @@ int main(void)
 		TEST(scrolled_help_stays_under_the_header),
 		TEST(sockets_that_closed_in_trouble_give_way_to_open_trouble),
 		TEST(a_long_name_does_not_cut_the_verb_in_the_path),
+		TEST(words_about_another_socket_of_the_finding_say_so),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
