@@ -138,6 +138,12 @@ static const char *brief_verdict(const struct line *line)
 			return "waiting";
 		return window_is_zero(line->entry) ? "zero window" : "blocked";
 	}
+	if (verdict == VERDICT_READER_SLOW && !line->at_fault && line->entry)
+		return "held back";
+	/* Beside a connection's empty queues, "queue full" would read as a mistake. */
+	if (verdict == VERDICT_ACCEPT_QUEUE_FULL && !line->group && line->entry &&
+	    line->entry->row.sock.state == STATE_ESTABLISHED)
+		return briefs[VERDICT_ACCEPT_STALLED];
 	return briefs[verdict] ? briefs[verdict] : verdict_names[verdict];
 }
 

@@ -480,6 +480,22 @@ static void words_about_another_socket_of_the_finding_say_so(void **state)
 	}
 }
 
+static void brief_verdicts_fit_the_end_that_they_stand_beside(void **state)
+{
+	struct world *world = *state;
+
+	add_stall(world);
+	sample(world, 3);
+
+	struct finding *finding = &world->scene.problems.items[0].finding;
+
+	finding->verdict = VERDICT_READER_SLOW;
+	expect(world, "!  sse", "held back");
+	expect(world, "!  curl", "slow reader");
+	finding->verdict = VERDICT_ACCEPT_QUEUE_FULL;
+	expect(world, "!! sse", "not accepted");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -515,6 +531,7 @@ int main(void)
 		TEST(sockets_that_closed_in_trouble_give_way_to_open_trouble),
 		TEST(a_long_name_does_not_cut_the_verb_in_the_path),
 		TEST(words_about_another_socket_of_the_finding_say_so),
+		TEST(brief_verdicts_fit_the_end_that_they_stand_beside),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
