@@ -65,10 +65,19 @@ void put_final_totals(struct buf *out, const struct tracked *entry, int width)
 		buf_puts(out, "closed");
 		return;
 	}
+
+	size_t start = out->len;
+
 	buf_puts(out, width >= 30 ? "closed: ↓" : "↓");
 	scale_put_bytes(out, (double)totals.bytes_received);
 	buf_puts(out, " ↑");
 	scale_put_bytes(out, (double)sent);
+	if (!width || (int)text_width((struct str){ out->data + start, out->len - start }) <= width)
+		return;
+	/* One whole number says more than two cut ones. */
+	out->len = start;
+	buf_puts(out, sent > totals.bytes_received ? "↑" : "↓");
+	scale_put_bytes(out, (double)MAX(sent, totals.bytes_received));
 }
 
 void put_local_time(struct buf *out, int64_t wall, const char *format)

@@ -496,6 +496,20 @@ static void brief_verdicts_fit_the_end_that_they_stand_beside(void **state)
 	expect(world, "!! sse", "not accepted");
 }
 
+static void final_totals_that_do_not_fit_keep_the_greater(void **state)
+{
+	struct world *world = *state;
+	struct fake *fake =
+		ADD(world, .process = "redis-server", .sport = 40000, .dport = 50000,
+		    .both = "192.168.100.200", .per_second = 199000, .received = 1340000);
+
+	sample(world, 2);
+	fake->state = STATE_UNKNOWN;
+	sample(world, 1);
+	expect(world, "\n>x", "↓1.28MiB");
+	assert_null(strstr(selected(world), "↑"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -532,6 +546,7 @@ int main(void)
 		TEST(a_long_name_does_not_cut_the_verb_in_the_path),
 		TEST(words_about_another_socket_of_the_finding_say_so),
 		TEST(brief_verdicts_fit_the_end_that_they_stand_beside),
+		TEST(final_totals_that_do_not_fit_keep_the_greater),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
