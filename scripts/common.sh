@@ -32,8 +32,16 @@ quietly() {
 	return 1
 }
 
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}
+
 install_packages() {
-	local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+	local package missing=() apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get)
 
 	if ! command -v apt-get >/dev/null; then
 		say "this needs your system's equivalents of these Debian packages: $*"
@@ -45,9 +53,6 @@ install_packages() {
 		fi
 	done
 	((${#missing[@]})) || return 0
-	if ((EUID != 0)); then
-		apt=(sudo "${apt[@]}")
-	fi
 	say "installing ${missing[*]}"
 	# One unreachable source need not stop the install.
 	"${apt[@]}" -qq update >&2 </dev/null || true

@@ -98,3 +98,40 @@ def test_a_replay_keeps_the_doubt(sockq, sockq_nobody, theirs, public_dir):
 
 def test_a_recorder_says_what_it_may_be_missing(sockq_nobody, theirs):
     assert DOUBT in sockq_nobody("-t", "--record", "some.sockq", "-c1", "process = theirs").stderr
+
+
+def test_a_recorder_says_so_of_a_process_that_comes_later(sockq_nobody, sockets, holder,
+                                                          public_dir):
+    run = sockq_nobody.start("-tl", "--record", "some.sockq", "-I", "10ms", "process = theirs")
+    recording = public_dir / "some.sockq"
+    wait_until(lambda: recording.exists() and recording.stat().st_size > 1000, "some samples")
+    assert DOUBT not in run.stderr
+    holder("theirs", sockets.listen(80))
+    wait_until(lambda: DOUBT in run.stderr, "the warning")
+
+
+@pytest.fixture
+def fading(sockq_nobody, sockets, holder, public_dir):
+    """Nobody's recording, in which root's only socket closes; and one made after that."""
+    listener = sockets.listen(80)
+    child = holder("theirs", listener)
+    run = sockq_nobody.start("-t", "--record", "fading.sockq", "-I", "10ms")
+
+    def last_sample():
+        return sockq_nobody("--replay", "fading.sockq", "-tlH", status=None)
+
+    wait_until(lambda: last_sample().stdout, "a sample with the socket")
+    child.stop()
+    listener.close()
+    wait_until(lambda: not last_sample().stdout, "a sample without it")
+    run.stop()
+    sockq_nobody("-t", "--record", "after.sockq", "-c2", "-I", "10ms")
+
+
+@pytest.mark.parametrize("words, status", [
+    ("--replay fading.sockq --diff after.sockq -q", 1),
+    ("--replay after.sockq --diff fading.sockq -q", 1),
+    ("--replay fading.sockq --report page.html", 0),
+])
+def test_a_doubt_in_any_sample_counts(sockq_nobody, fading, words, status):
+    assert DOUBT in sockq_nobody("-tl", *words.split(), "process = theirs", status=status).stderr

@@ -1,7 +1,5 @@
-/* The user's end: stdout, stderr and the signals that ask for a stop. */
+/* The user's end: stdout and stderr. */
 #pragma once
-
-#include <poll.h>
 
 #include "app/options.h"
 #include "base/map.h"
@@ -21,13 +19,3 @@ void console_close(struct console *console);
 
 /* "sockq: TEXT" on stderr, with untrusted bytes escaped. */
 void console_complain(const char *text);
-
-/* From here on SIGINT, SIGTERM and SIGHUP only set a flag; a second one ends the program. */
-void stop_signals_catch(void);
-bool stop_requested(void);
-
-/*
- * poll() until a monotonic deadline, or for ever if that is negative. Returns how many descriptors
- * are ready, 0 at the deadline, and -EINTR on any signal or if a stop has been requested.
- */
-int poll_until(struct pollfd *fds, size_t count, int64_t deadline);

@@ -18,3 +18,6 @@ bool doubts_weigh_row(struct session *session, const struct row *row);
 void doubts_tell(struct session *session);
 /* Both of these, afresh, for a whole sample. */
 void doubts_weigh_sample(struct session *session, const struct tracker *tracker);
+/* The same, for a sample of another host than the session's. */
+void doubts_weigh_sample_of(struct session *session, struct host *host,
+			    const struct tracker *tracker);

@@ -79,12 +79,12 @@ struct wait {
 };
 
 /* What the selected sockets are doing. The caller frees waits.items. */
-struct survey {
+struct overview {
 	uint32_t counts[OCCUPATION_COUNT];
 	VEC(struct wait) waits; /* the largest first */
 };
 
-void diagnosis_survey(struct survey *survey, const struct diagnosis *diagnosis);
+void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis);
 /* "nginx waits for app at 127.0.0.1:9000 on 10 connections, for up to 13 s" */
 void wait_put_text(struct buf *out, const struct wait *wait);
 

@@ -75,6 +75,7 @@ struct finding_event {
 const char *finding_mark(const struct finding *finding);
 /* The worse, then the certain, then the older one is first. */
 int finding_compare(const struct finding *a, const struct finding *b);
+bool finding_has_member(const struct finding *finding, uint64_t key);
 /* "recv_q 97.2KiB, snd_wnd 0B" */
 void finding_put_evidence(struct buf *out, const struct finding *finding, bool exact);
 /* "4.2 s", "3 min": a time as findings word it. */

@@ -31,11 +31,11 @@ void findings_put_counters(struct buf *out, const struct conclusions *conclusion
 void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
 			const struct findings_style *style);
 /* The largest groups of requests that wait, if there are any. */
-void findings_put_waits(struct buf *out, const struct survey *survey,
+void findings_put_waits(struct buf *out, const struct overview *overview,
 			const struct findings_style *style);
 /* A sentence with the counts. */
-void findings_put_survey(struct buf *out, const struct survey *survey,
-			 const struct findings_style *style);
+void findings_put_overview(struct buf *out, const struct overview *overview,
+			   const struct findings_style *style);
 
 void findings_put_json(struct buf *out, const struct told_finding *told);
 

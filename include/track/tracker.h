@@ -139,3 +139,15 @@ static inline const struct tracked *tracked_of_row(const struct row *row)
 {
 	return row ? CONTAINER_OF(row, const struct tracked, row) : NULL;
 }
+
+/* Its peer and the listeners of both, which explain it even where the query leaves them out. */
+struct relatives {
+	const struct tracked *items[3]; /* any may be NULL */
+};
+
+static inline struct relatives tracked_relatives(const struct tracked *entry)
+{
+	const struct tracked *peer = tracked_of_row(entry->row.peer);
+
+	return (struct relatives){ { peer, entry->listener, peer ? peer->listener : NULL } };
+}

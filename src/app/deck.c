@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include "app/stop.h"
+
 enum {
 	LINGER = 5 * USEC_PER_SEC,
 	COST_SHARE = 5, /* a sample may take a fifth of the interval */

@@ -2,16 +2,21 @@
 
 #include "app/session.h"
 
-bool doubts_weigh_row(struct session *session, const struct row *row)
+static bool weigh_row(struct session *session, struct host *host, const struct row *row)
 {
 	struct doubts *doubts = &session->doubts;
 
 	if (!filter_hinges_on_holder(session->query.filter, row))
 		return false;
 	if (!doubts->asked)
-		doubts->raised = filter_cares_about_hidden(session->query.filter, session->host);
+		doubts->raised = filter_cares_about_hidden(session->query.filter, host);
 	doubts->asked = true;
 	return doubts->raised;
+}
+
+bool doubts_weigh_row(struct session *session, const struct row *row)
+{
+	return weigh_row(session, session->host, row);
 }
 
 /* One sure match answers a question that is only whether anything matches. */
@@ -36,7 +41,8 @@ void doubts_tell(struct session *session)
 		       "root, or test a port or a user instead");
 }
 
-void doubts_weigh_sample(struct session *session, const struct tracker *tracker)
+void doubts_weigh_sample_of(struct session *session, struct host *host,
+			    const struct tracker *tracker)
 {
 	session->doubts = (struct doubts){ 0 };
 	if (!(filter_needs(session->query.filter) & NEED_OWNERS))
@@ -44,7 +50,12 @@ void doubts_weigh_sample(struct session *session, const struct tracker *tracker)
 	TRACKER_FOR_EACH(entry, tracker)
 		if (entry->sighting == SIGHTING_SEEN &&
 		    selection_has(&session->query.selection, &entry->row.sock) &&
-		    !doubts_weigh_row(session, &entry->row))
+		    !weigh_row(session, host, &entry->row))
 			session->doubts.sure_match |= entry->selected;
 	doubts_tell(session);
+}
+
+void doubts_weigh_sample(struct session *session, const struct tracker *tracker)
+{
+	doubts_weigh_sample_of(session, session->host, tracker);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "app/stop.h"
 #include "track/last_owners.h"
 
 enum {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 
 #include "app/modes.h"
 

@@ -7,9 +7,17 @@ enum {
 	LINES_SHOWN = 40, /* in text, unless --top says otherwise */
 };
 
+struct gathering {
+	struct session *session;
+	struct period *period;
+};
+
 static int add_sample(void *context, struct sampler *sampler, struct error *err)
 {
-	period_add(context, &sampler->tracker);
+	struct gathering *gathering = context;
+
+	doubts_weigh_sample_of(gathering->session, sampler->host, &sampler->tracker);
+	period_add(gathering->period, &sampler->tracker);
 	return 0;
 }
 
@@ -43,7 +51,7 @@ static int read_normal(struct session *session, struct period *period, struct er
 
 	int result = session->query.selection.protos
 			     ? sampler_run(&sampler, (struct sampler_limits){ 0 }, add_sample,
-					   period, err)
+					   &(struct gathering){ session, period }, err)
 			     : error_invalid(err, "%s holds none of the tables to compare",
 					     replay->recording.name);
 
@@ -63,9 +71,9 @@ static int read_now(struct session *session, struct period *period, struct error
 		limits.duration = MAX(LIVE_SECONDS * USEC_PER_SEC, options->interval);
 	sampler_init(&sampler, session);
 
-	int result = sampler_run(&sampler, limits, add_sample, period, err);
+	int result = sampler_run(&sampler, limits, add_sample,
+				 &(struct gathering){ session, period }, err);
 
-	doubts_weigh_sample(session, &sampler.tracker);
 	sampler_free(&sampler);
 	if (!result && !period->occasion.samples)
 		return error_invalid(err, "interrupted before there was a sample to compare");

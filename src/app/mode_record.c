@@ -66,9 +66,9 @@ static int save_sample(void *context, struct sampler *sampler, struct error *err
 	int result = recorder_take(&run->recorder, sampler, tracker->time, err);
 	uint64_t sockets = 0;
 
+	doubts_weigh_sample(run->recorder.session, tracker);
 	if (tracker->sample == 1) {
 		run->began = tracker->time;
-		doubts_weigh_sample(run->recorder.session, tracker);
 		session_note_hidden(run->recorder.session);
 	}
 	if (result || !run->shows_progress)

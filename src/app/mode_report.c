@@ -1,5 +1,6 @@
 #include "app/events.h"
 #include "app/modes.h"
+#include "app/stop.h"
 #include "output/report.h"
 #include "record/spool.h"
 #include "replay.h"
@@ -9,6 +10,7 @@ enum {
 };
 
 struct gathering {
+	struct session *session;
 	struct highlights highlights;
 	struct chronicle chronicle;
 	struct sink sink;
@@ -18,6 +20,7 @@ static int gather_sample(void *context, struct sampler *sampler, struct error *e
 {
 	struct gathering *gathering = context;
 
+	doubts_weigh_sample(gathering->session, &sampler->tracker);
 	chronicle_add(&gathering->chronicle, diagnosis_conclude(sampler->diagnosis));
 	highlights_add_sample(&gathering->highlights, &sampler->tracker);
 	return 0;
@@ -47,7 +50,6 @@ static int gather(struct session *session, struct gathering *gathering, struct e
 
 	int result = sampler_run(&sampler, limits, gather_sample, gathering, err);
 
-	doubts_weigh_sample(session, &sampler.tracker);
 	sampler_free(&sampler);
 	session_note_hidden(session);
 	return result;
@@ -86,6 +88,9 @@ static int make_page(struct session *session, struct buf *page, struct error *er
 	const struct options *options = session->options;
 	AUTO_FREE struct gathering *gathering = MEM_NEW(struct gathering);
 	AUTO_BUF filter = { 0 };
+
+	gathering->session = session;
+
 	int result = gather(session, gathering, err);
 
 	if (!result && !gathering->highlights.occasion.samples)

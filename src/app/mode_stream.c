@@ -1,4 +1,6 @@
 /* -W on a pipe, -c, --duration and --changes */
+#include <poll.h>
+
 #include "app/modes.h"
 #include "app/sampler.h"
 #include "track/changes.h"

@@ -1,6 +1,7 @@
 /* -W on a terminal. One thread: keys are answered between samples, and in a sample's breaths. */
 #include "app/destroy.h"
 #include "app/modes.h"
+#include "app/stop.h"
 #include "field/endpoint.h"
 #include "lookup/live_host.h"
 #include "term/term.h"

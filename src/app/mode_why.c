@@ -176,21 +176,21 @@ static void put_healthy(struct buf *out, const struct inquiry *inquiry,
 			const struct sampler *sampler, const struct conclusions *now)
 {
 	bool asked = sampler->query->filter;
-	struct survey survey;
+	struct overview overview;
 
-	diagnosis_survey(&survey, sampler->diagnosis);
+	diagnosis_overview(&overview, sampler->diagnosis);
 
-	uint32_t closed = survey.counts[OCCUPATION_TIME_WAIT];
-	uint32_t open = now->judged - closed - survey.counts[OCCUPATION_FINDING];
+	uint32_t closed = overview.counts[OCCUPATION_TIME_WAIT];
+	uint32_t open = now->judged - closed - overview.counts[OCCUPATION_FINDING];
 	bool each = asked && open <= PLAIN_ANSWERS_MAX;
 
 	if (each)
 		put_plain_answers(out, inquiry, sampler);
 	else
-		findings_put_waits(out, &survey, &inquiry->style);
+		findings_put_waits(out, &overview, &inquiry->style);
 	if (asked && (!each || closed))
-		findings_put_survey(out, &survey, &inquiry->style);
-	free(survey.waits.items);
+		findings_put_overview(out, &overview, &inquiry->style);
+	free(overview.waits.items);
 }
 
 static void put_closing(struct buf *out, const struct inquiry *inquiry,

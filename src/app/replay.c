@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "app/stop.h"
 #include "app/trace.h"
 #include "model/trace.h"
 #include "record/when.h"

@@ -1,5 +1,6 @@
 #include "app/sampler.h"
 
+#include "app/stop.h"
 #include "name_questions.h"
 
 enum {
@@ -281,13 +282,12 @@ static void remember_owners(struct tracker *tracker, struct host *host)
 
 static void want_related_owners(struct owned *owned, const struct tracked *entry)
 {
-	const struct tracked *peer = tracked_of_row(entry->row.peer);
-	const struct tracked *related[] = { peer, entry->listener, peer ? peer->listener : NULL };
+	struct relatives related = tracked_relatives(entry);
 
-	for (size_t i = 0; i < ARRAY_LEN(related); i++)
-		if (related[i] && !related[i]->selected &&
-		    map_add(&owned->related, related[i]->id, 0) == MAP_NONE)
-			want_owner(owned, related[i]);
+	for (size_t i = 0; i < ARRAY_LEN(related.items); i++)
+		if (related.items[i] && !related.items[i]->selected &&
+		    map_add(&owned->related, related.items[i]->id, 0) == MAP_NONE)
+			want_owner(owned, related.items[i]);
 }
 
 /* The receiver of unix datagrams has no peer of its own through which to find its senders. */

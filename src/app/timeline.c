@@ -1,5 +1,7 @@
 #include "app/timeline.h"
 
+#include <poll.h>
+
 #include "excerpt.h"
 #include "record/when.h"
 #include "recorder.h"

@@ -76,14 +76,6 @@ static void add_finding(struct chronicle *chronicle, const struct finding *findi
 	episode->finding.until = finding->until;
 }
 
-static bool has_member(const struct finding *finding, uint64_t key)
-{
-	for (size_t i = 0; i < finding->member_count; i++)
-		if (finding->members[i].key == key)
-			return true;
-	return false;
-}
-
 /* A stall that other sockets still show stays. */
 static bool proved_a_pause(const struct finding *stall, const struct conclusions *conclusions)
 {
@@ -96,7 +88,7 @@ static bool proved_a_pause(const struct finding *stall, const struct conclusions
 
 		if (finding->id == stall->id)
 			return false;
-		explained |= finding->explains_stalls && has_member(finding, stall->key);
+		explained |= finding->explains_stalls && finding_has_member(finding, stall->key);
 	}
 	return explained;
 }

@@ -47,3 +47,11 @@ void finding_put_span(struct buf *out, int64_t usec)
 	else
 		buf_printf(out, "%.0f days", seconds / (24 * 3600));
 }
+
+bool finding_has_member(const struct finding *finding, uint64_t key)
+{
+	for (size_t i = 0; i < finding->member_count; i++)
+		if (finding->members[i].key == key)
+			return true;
+	return false;
+}

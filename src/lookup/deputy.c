@@ -165,8 +165,7 @@ static void add_errand(struct deputy *deputy, const struct question *question, u
 enum deputy_result deputy_ask(struct deputy *deputy, const struct question *question,
 			      uint64_t subject, int64_t deadline, struct buf *answer)
 {
-	const struct timespec end = { deadline / USEC_PER_SEC,
-				      (long)(deadline % USEC_PER_SEC * 1000) };
+	const struct timespec end = clock_timespec(deadline);
 	int64_t hanging_since = clock_mono() - HANGS_AFTER;
 	enum deputy_result result = DEPUTY_NOT_YET;
 	size_t at = 0;

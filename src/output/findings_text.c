@@ -271,28 +271,28 @@ void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
 	}
 }
 
-void findings_put_waits(struct buf *out, const struct survey *survey,
+void findings_put_waits(struct buf *out, const struct overview *overview,
 			const struct findings_style *style)
 {
-	if (!survey->waits.len)
+	if (!overview->waits.len)
 		return;
 	put_wrapped(out, style, 0,
 		    "Delivered but not answered (a slow server, or else long polls or one-way "
 		    "streams):");
-	for (size_t i = 0; i < MIN(survey->waits.len, WAITS_LISTED); i++) {
+	for (size_t i = 0; i < MIN(overview->waits.len, WAITS_LISTED); i++) {
 		AUTO_BUF line = { 0 };
 
-		wait_put_text(&line, &survey->waits.items[i]);
+		wait_put_text(&line, &overview->waits.items[i]);
 		put_paragraph(out, style, NULL, buf_cstr(&line));
 	}
-	if (survey->waits.len > WAITS_LISTED)
+	if (overview->waits.len > WAITS_LISTED)
 		buf_printf(out, "%*sand %zu more; a filter narrows them down\n", INDENT, "",
-			   survey->waits.len - WAITS_LISTED);
+			   overview->waits.len - WAITS_LISTED);
 	buf_putc(out, '\n');
 }
 
-void findings_put_survey(struct buf *out, const struct survey *survey,
-			 const struct findings_style *style)
+void findings_put_overview(struct buf *out, const struct overview *overview,
+			   const struct findings_style *style)
 {
 	static const char *const names[OCCUPATION_COUNT] = {
 		[OCCUPATION_FINDING] = "with a finding",
@@ -306,9 +306,9 @@ void findings_put_survey(struct buf *out, const struct survey *survey,
 	AUTO_BUF line = { 0 };
 
 	for (size_t i = 0; i < OCCUPATION_COUNT; i++)
-		if (survey->counts[i])
+		if (overview->counts[i])
 			buf_printf(&line, "%s%u %s",
-				   line.len ? ", " : "Sockets: ", survey->counts[i], names[i]);
+				   line.len ? ", " : "Sockets: ", overview->counts[i], names[i]);
 	buf_putc(&line, '.');
 	put_wrapped(out, style, 0, buf_cstr(&line));
 }

@@ -50,14 +50,6 @@ static void put_ends(struct buf *out, const struct story *story)
 	html_put_between(out, " &harr; ", buf_str(&story->peer), "");
 }
 
-static bool is_member(const struct finding *finding, const struct story *story)
-{
-	for (size_t i = 0; i < finding->member_count; i++)
-		if (finding->members[i].key == story->key)
-			return true;
-	return false;
-}
-
 /* A large finding lists only some members. Pauses explain a stall that no finding has kept. */
 static enum verdict verdict_of_unlisted(const struct page *page, const struct story *story)
 {
@@ -80,7 +72,7 @@ static enum verdict verdict_of_unlisted(const struct page *page, const struct st
 static enum verdict verdict_of(const struct page *page, const struct story *story)
 {
 	for (size_t i = 0; i < page->episode_count && verdict_severity(story->verdict); i++)
-		if (is_member(&page->episodes[i]->finding, story))
+		if (finding_has_member(&page->episodes[i]->finding, story->key))
 			return page->episodes[i]->finding.verdict;
 	return verdict_is_reader_stall(story->verdict) ? verdict_of_unlisted(page, story)
 						       : story->verdict;
@@ -93,7 +85,7 @@ static size_t find_shades(const struct page *page, const struct story *story, st
 	for (size_t i = 0; i < page->episode_count && count < SHADES_MAX; i++) {
 		const struct finding *finding = &page->episodes[i]->finding;
 
-		if (is_member(finding, story))
+		if (finding_has_member(finding, story->key))
 			shades[count++] = (struct shade){ { finding->since, finding->until },
 							  verdict_severity(finding->verdict) };
 	}

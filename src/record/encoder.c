@@ -162,13 +162,11 @@ static void mark_needed(struct encoder *encoder)
 	for (size_t id = 0; id < encoder->note_count; id++)
 		encoder->notes[id].needed = false;
 	TRACKER_FOR_EACH(entry, encoder->tracker) {
-		const struct tracked *peer = tracked_of_row(entry->row.peer);
-		const struct tracked *related[] = { peer, entry->listener,
-						    peer ? peer->listener : NULL };
+		struct relatives related = tracked_relatives(entry);
 
-		for (size_t i = 0; i < ARRAY_LEN(related) && entry->selected; i++)
-			if (related[i])
-				encoder->notes[related[i]->id].needed = true;
+		for (size_t i = 0; i < ARRAY_LEN(related.items) && entry->selected; i++)
+			if (related.items[i])
+				encoder->notes[related.items[i]->id].needed = true;
 	}
 }
 

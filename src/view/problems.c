@@ -124,22 +124,22 @@ static bool shows_either_end(const struct view *view, const struct tracked *entr
 static void gather_waits(struct view *view)
 {
 	const struct scene *scene = scene_of(view);
-	struct survey survey;
+	struct overview overview;
 
 	if (!scene->settled || scene->time == view->waits.time)
 		return;
 	view->waits.time = scene->time;
 	view->waits.lines.len = 0;
 	view->waits.count = 0;
-	diagnosis_survey(&survey, scene->diagnosis);
-	for (size_t i = 0; i < survey.waits.len; i++) {
-		if (!shows_either_end(view, survey.waits.items[i].example) ||
+	diagnosis_overview(&overview, scene->diagnosis);
+	for (size_t i = 0; i < overview.waits.len; i++) {
+		if (!shows_either_end(view, overview.waits.items[i].example) ||
 		    view->waits.count++ >= WAITS_SHOWN)
 			continue;
-		wait_put_text(&view->waits.lines, &survey.waits.items[i]);
+		wait_put_text(&view->waits.lines, &overview.waits.items[i]);
 		buf_putc(&view->waits.lines, '\n');
 	}
-	free(survey.waits.items);
+	free(overview.waits.items);
 }
 
 int waits_strip_height(struct view *view, int room)

@@ -59,7 +59,7 @@ static uint64_t wait_key(const struct tracked *entry)
 	return entry_is_accepted(entry) ? seed : address_hash(seed, end_address(sock, END_PEER));
 }
 
-static void count_wait(struct survey *survey, struct map *by_key, const struct facts *facts)
+static void count_wait(struct overview *overview, struct map *by_key, const struct facts *facts)
 {
 	const struct side *self = &facts->self;
 	const struct tracked *peer = facts->peer.entry;
@@ -69,14 +69,14 @@ static void count_wait(struct survey *survey, struct map *by_key, const struct f
 	if (age < REQUEST_WAIT || (entry_is_accepted(self->entry) && peer && peer->selected))
 		return;
 
-	uint32_t at = map_add(by_key, wait_key(self->entry), (uint32_t)survey->waits.len);
+	uint32_t at = map_add(by_key, wait_key(self->entry), (uint32_t)overview->waits.len);
 
 	if (at == MAP_NONE) {
-		at = (uint32_t)survey->waits.len;
-		*VEC_PUSH(&survey->waits) = (struct wait){ 0 };
+		at = (uint32_t)overview->waits.len;
+		*VEC_PUSH(&overview->waits) = (struct wait){ 0 };
 	}
 
-	struct wait *wait = &survey->waits.items[at];
+	struct wait *wait = &overview->waits.items[at];
 
 	wait->count++;
 	if (age > wait->longest)
@@ -110,12 +110,12 @@ static int compare_waits(const void *left, const void *right)
 	return (a->longest < b->longest) - (a->longest > b->longest);
 }
 
-void diagnosis_survey(struct survey *survey, const struct diagnosis *diagnosis)
+void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis)
 {
 	struct map by_key = { 0 };
 	struct facts facts;
 
-	*survey = (struct survey){ 0 };
+	*overview = (struct overview){ 0 };
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
 		if (!entry->selected || entry->sighting == SIGHTING_CLOSED)
 			continue;
@@ -125,13 +125,14 @@ void diagnosis_survey(struct survey *survey, const struct diagnosis *diagnosis)
 						     ? OCCUPATION_FINDING
 						     : occupation_of(&facts);
 
-		survey->counts[occupation]++;
+		overview->counts[occupation]++;
 		if (occupation == OCCUPATION_WAITING)
-			count_wait(survey, &by_key, &facts);
+			count_wait(overview, &by_key, &facts);
 	}
 	map_free(&by_key);
-	if (survey->waits.len)
-		qsort(survey->waits.items, survey->waits.len, sizeof(struct wait), compare_waits);
+	if (overview->waits.len)
+		qsort(overview->waits.items, overview->waits.len, sizeof(struct wait),
+		      compare_waits);
 }
 
 void wait_put_text(struct buf *out, const struct wait *wait)
