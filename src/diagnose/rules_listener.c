@@ -130,8 +130,10 @@ const struct rule rule_accept_queue_full = {
 static struct match test_accept_stalled(const struct facts *facts)
 {
 	const struct side *self = &facts->self;
+	/* Not the recent sightings, which are too few at an interval of a second or more. */
+	double sightings = 1 + ratio((double)self->unread_for, (double)self->entry->past.elapsed);
 	bool stands_still = !longest_wait(self) && self->unread_for >= TALLY_SPAN &&
-			    self->recent.sightings >= QUEUE_SIGHTINGS;
+			    (int)(sightings + 0.5) >= QUEUE_SIGHTINGS;
 
 	/* A full queue that fails its own rule would pass this one a moment later. */
 	if (!self->sock->recv_q || queue_is_full(self) ||

@@ -479,6 +479,28 @@ static void churn_counts_what_a_local_server_closed_and_gives_the_present_rate(v
 		     "about 50 short connections a second to 127.0.0.1:8080");
 }
 
+static void queue_without_times_stays_stalled_at_any_interval(void **state)
+{
+	for (int seconds = 1; seconds <= 5; seconds += 2) {
+		void *own;
+
+		lab_open(&own);
+
+		struct lab *lab = own;
+
+		lab->interval = MS(1000 * seconds);
+		add_listener(lab, "0.0.0.0", 128)->head.idiag_rqueue = 3;
+		run(lab, 2 * lab->interval);
+		assert_int_equal(lab->now->finding_count, 0);
+		for (int i = 0; i < 6; i++) {
+			run(lab, lab->interval);
+			assert_int_equal(lab->now->finding_count, 1);
+			assert_int_equal(lab->now->findings[0]->until, lab->now->time);
+		}
+		lab_close(&own);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -526,6 +548,7 @@ int main(void)
 		LAB_TEST(deep_queue_tells_of_its_loss_and_excuses_no_heavy_one),
 		LAB_TEST(late_ack_tells_who_spoke_last_within_one_tick),
 		LAB_TEST(churn_counts_what_a_local_server_closed_and_gives_the_present_rate),
+		LAB_TEST(queue_without_times_stays_stalled_at_any_interval),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
