@@ -144,9 +144,11 @@ static struct match test_accept_stalled(const struct facts *facts)
 
 static void word_accept_stalled(struct words *words, const struct facts *facts)
 {
+	words->certain |= entry_is_stopped(facts->self.entry);
 	PHRASE(words, "not accepting, %u waiting", facts->self.sock->recv_q);
 	say_not_accepting(words, &facts->self);
-	SUMMARY(words, " To the clients they look connected.");
+	SUMMARY(words, " To %s connected.",
+		facts->self.sock->recv_q == 1 ? "its client it looks" : "the clients they look");
 	advise_on_server(words, &facts->self);
 }
 

@@ -501,6 +501,19 @@ static void queue_without_times_stays_stalled_at_any_interval(void **state)
 	}
 }
 
+static void queue_of_a_stopped_server_is_certain(void **state)
+{
+	struct lab *lab = *state;
+
+	add_listener(lab, "0.0.0.0", 128)->head.idiag_rqueue = 1;
+	lab->doing = "stopped";
+
+	const struct finding *finding = expect(lab, VERDICT_ACCEPT_STALLED);
+
+	assert_true(finding->certain);
+	assert_holds(finding->summary, "1 connection waits. To its client it looks connected.");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -549,6 +562,7 @@ int main(void)
 		LAB_TEST(late_ack_tells_who_spoke_last_within_one_tick),
 		LAB_TEST(churn_counts_what_a_local_server_closed_and_gives_the_present_rate),
 		LAB_TEST(queue_without_times_stays_stalled_at_any_interval),
+		LAB_TEST(queue_of_a_stopped_server_is_certain),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
