@@ -510,6 +510,22 @@ static void final_totals_that_do_not_fit_keep_the_greater(void **state)
 	assert_null(strstr(selected(world), "↑"));
 }
 
+static void the_first_n_names_the_ports_that_had_no_room(void **state)
+{
+	struct world *world = *state;
+
+	world->host.ask = name_every_service;
+	ADD(world, .process = "server", .sport = 8080, .dport = 8080, .both = "192.168.100.200");
+	sample(world, 1);
+	open_view(world, (struct view_setup){ .names = NAME_SERVICES });
+	expect(world, "\n>", ":8080");
+	press(world, 'n');
+	expect(world, "\n>", ":http-alt");
+	assert_false(view_shows_hosts(world->view));
+	press(world, 'n');
+	assert_true(view_shows_hosts(world->view));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -547,6 +563,7 @@ int main(void)
 		TEST(words_about_another_socket_of_the_finding_say_so),
 		TEST(brief_verdicts_fit_the_end_that_they_stand_beside),
 		TEST(final_totals_that_do_not_fit_keep_the_greater),
+		TEST(the_first_n_names_the_ports_that_had_no_room),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
