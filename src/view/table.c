@@ -62,6 +62,9 @@ static void draw_heading(struct view *view, struct pen pen)
 
 		view->scratch.len = 0;
 		buf_puts(&view->scratch, slot->column.title);
+		/* Titles are ASCII. The arrow says more than a last letter. */
+		if (leads && text_width_of(slot) > 1)
+			view->scratch.len = MIN(view->scratch.len, (size_t)text_width_of(slot) - 1);
 		if (leads)
 			buf_puts(&view->scratch, sheet->sort.items[0].descending ? "▼" : "▲");
 		pen.x = slot->x;

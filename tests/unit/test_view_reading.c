@@ -526,6 +526,18 @@ static void the_first_n_names_the_ports_that_had_no_room(void **state)
 	assert_true(view_shows_hosts(world->view));
 }
 
+static void the_sorted_heading_keeps_its_arrow(void **state)
+{
+	struct world *world = *state;
+
+	ADD(world, .process = "redis-server", .sport = 40000, .dport = 50000,
+	    .both = "192.168.100.200");
+	sample(world, 1);
+	press(world, '>');
+	for (world->width = 60; world->width < 100; world->width++)
+		expect(world, "RECV-Q", "▲");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -564,6 +576,7 @@ int main(void)
 		TEST(brief_verdicts_fit_the_end_that_they_stand_beside),
 		TEST(final_totals_that_do_not_fit_keep_the_greater),
 		TEST(the_first_n_names_the_ports_that_had_no_room),
+		TEST(the_sorted_heading_keeps_its_arrow),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
