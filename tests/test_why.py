@@ -160,6 +160,11 @@ def test_stream_and_recording_tell_the_start_and_the_end(sockq, stalled, tmp_pat
         [("began", "reader-stopped"), ("ended", "reader-stopped")]
     assert re.fullmatch(r"recovered after [\d.]+ s", events[1]["message"])
     assert re.search(r"from .* to .*, over after", sockq("--why", "--replay", path).lines[0])
+    afterwards = "--why", "--replay", path, "--at=-0s"
+    assert re.fullmatch(r"Nothing is stuck or slow: \d+ sockets at that time.",
+                        sockq(*afterwards).lines[-1])
+    assert why(sockq, *afterwards[1:]) == []
+    sockq(*afterwards, "-q", status=0)
 
 
 def test_ends_in_two_namespaces_make_one_finding(sockq, real_root, netns, new_netns, sockets,
@@ -323,3 +328,9 @@ with contextlib.suppress(OSError):
     [finding] = until_found(sockq, ":8080")
     assert "run out of descriptors: it holds number 59, and its limit is 60" in finding["summary"]
     assert finding["command"] == f"ls /proc/{server.pid}/fd | wc -l"
+
+
+def test_trouble_that_holds_at_a_moment_is_found(sockq):
+    moment = *replay("stopped-reader"), "--at=-0s"
+    assert verdicts(why(sockq, *moment)) == ["reader-stopped"]
+    sockq("--why", "-q", *moment, status=3)
