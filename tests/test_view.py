@@ -1,6 +1,7 @@
 """The live view, on a pseudo-terminal and with real sockets."""
 
 import contextlib
+import errno
 import os
 import re
 import resource
@@ -67,6 +68,20 @@ def test_a_connection_between_samples_is_counted_once(sockq, sockets, aborted):
     rate = re.compile(r"short-lived ([0-9.]+)/s")
     view.wait_for(rate.search)
     assert float(rate.search(view.text)[1]) < 30
+
+
+def test_a_socket_that_never_connected_is_no_connection(sockq, sockets):
+    view = sockq.terminal("-Wtun", "-I", "1", "state", "all")
+    view.wait_for("no trouble")
+    for port in range(7000, 7010):
+        sockets.new().close()
+        sockets.new(kind=socket.SOCK_DGRAM).close()
+        sockets.listen(port).close()
+    view.wait_for(row("x ", "127.0.0.1:7009"))
+    assert not re.search(r"short-lived|0\.0\.0\.0:\* +0\.0\.0\.0:\*", view.text), view.text
+    assert sockets.new().connect_ex(("127.0.0.1", 9)) == errno.ECONNREFUSED
+    sockets.close()
+    view.wait_for("short-lived")
 
 
 def test_a_read_of_proc_that_hangs_blocks_no_key(sockq, sockets, holder, mounts, tmp_path, cleanup):

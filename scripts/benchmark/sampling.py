@@ -81,6 +81,9 @@ def live(report: Report, count: int) -> None:
 
 def soak(report: Report, count: int) -> None:
     """The live view over ten minutes"""
+    with Load("mixed", count) as load, View("-W -tn") as view:
+        view.watch(600)
+        _report_memory(report, load, "Memory", view)
     with Load("busy", count) as load, View("-W -tn") as view:
         view.watch(400)  # the history fills
         before = view.peak()

@@ -10,6 +10,9 @@ bool view_shows(const struct view *view, const struct tracked *entry)
 {
 	const struct query *query = view->filter;
 
+	/* Opened and closed without ever being used, as by a program that probes for IPv6. */
+	if (entry->short_lived && !entry->row.sock.sport)
+		return false;
 	return entry->selected && (!query || (selection_has(&query->selection, &entry->row.sock) &&
 					      filter_matches(query->filter, &entry->row)));
 }

@@ -29,10 +29,12 @@ static uint32_t count_connections(struct tracked *const *ends, size_t len)
 	return count;
 }
 
+/* Every socket has a close event, also one that never had a peer. */
 static bool was_heard_in(const struct tracked *entry, uint32_t sample)
 {
 	return entry->short_lived && entry->first_sample == sample &&
-	       entry->row.sock.table == TABLE_TCP;
+	       entry->row.sock.table == TABLE_TCP &&
+	       !address_is_any(sock_address(&entry->row.sock, END_PEER));
 }
 
 static bool is_open(const struct tracked *entry)

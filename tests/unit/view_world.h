@@ -95,7 +95,8 @@ static inline void track(struct world *world, const struct fake *fake)
 			  .id = { .idiag_sport = htons(fake->sport),
 				  .idiag_dport = htons(fake->dport),
 				  .idiag_src = { htonl(INADDR_LOOPBACK) },
-				  .idiag_dst = { fake->dport ? htonl(INADDR_LOOPBACK) : 0 },
+				  .idiag_dst = { fake->dport || fake->heard ? htonl(INADDR_LOOPBACK)
+									    : 0 },
 				  .idiag_cookie = { fake->cookie } } },
 		.info_attr = { NLA_HDRLEN + sizeof(struct tcp_stats), INET_DIAG_INFO },
 		.mem_attr = { NLA_HDRLEN + sizeof(struct skmem), INET_DIAG_SKMEMINFO },
