@@ -74,6 +74,15 @@ def test_wide_and_hostile_names(sockq, sockets, holder):
     assert view.find("127.0.0.1:7001")[0] + 3 == view.find("127.0.0.1:7002")[0]
 
 
+def test_keys_that_terminfo_lacks_do_nothing(watch):
+    view = watch(env={"TERM": "screen", "NCURSES_GPM_TERMS": "none"})
+    view.type("/por\x1b[1;5Dt\x1b[15;2~ = 8080")
+    view.wait_for("Filter  port = 8080")
+    assert "PAUSED" not in view.text
+    view.type("\x1b?")
+    view.wait_for("Moving")
+
+
 def test_resizing(watch):
     view = watch(env={"COLUMNS": 120, "LINES": 30})
     for columns, lines in (40, 10), (300, 80), (80, 24):

@@ -38,6 +38,11 @@ struct term {
 	int colors; /* 0, 8 or 256 */
 	struct grid canvas, shown;
 	cchar_t *line;
+	struct {
+		bool held;
+		int kind;
+		wint_t key;
+	} ahead; /* read to see what an Esc began */
 };
 
 /* The terminal's own background stays, so these are tones that read on black and on white. */
@@ -234,15 +239,51 @@ static enum term_event start_afresh(struct term *term)
 	return TERM_RESIZED;
 }
 
+static int next_key(struct term *term, wint_t *key)
+{
+	if (!term->ahead.held)
+		return term->curses.wget_wch(term->window, key);
+	term->ahead.held = false;
+	*key = term->ahead.key;
+	return term->ahead.kind;
+}
+
+/* Takes the next key if it is there already and a character in this range. */
+static bool skip_key(struct term *term, wint_t first, wint_t last)
+{
+	wint_t key = 0;
+	int kind = next_key(term, &key);
+
+	if (kind == OK && key >= first && key <= last)
+		return true;
+	term->ahead.held = kind != ERR;
+	term->ahead.kind = kind;
+	term->ahead.key = key;
+	return false;
+}
+
+/* After an Esc. A key that terminfo lacks comes as its bytes, each of which would be a command. */
+static bool skip_unknown_sequence(struct term *term)
+{
+	if (!skip_key(term, '[', '['))
+		return false;
+	while (skip_key(term, ' ', '?'))
+		continue;
+	skip_key(term, '@', '~');
+	return true;
+}
+
 enum term_event term_read(struct term *term, struct input *input)
 {
 	struct pollfd keyboard = { .fd = term_fd(term) };
 	wint_t key;
 	int kind;
 
-	while ((kind = term->curses.wget_wch(term->window, &key)) != ERR) {
+	while ((kind = next_key(term, &key)) != ERR) {
 		bool is_function = kind == KEY_CODE_YES;
 
+		if (!is_function && key == '\033' && skip_unknown_sequence(term))
+			continue;
 		if (key == (is_function ? KEY_RESIZE : PRESS_CONTROL('L')))
 			return start_afresh(term);
 		input->press = is_function && key == KEY_MOUSE ? press_of_mouse(term, input)
