@@ -47,22 +47,6 @@ static void cite_queue(struct words *words, const struct side *self)
 		cite(words, "drop_rate", TYPE_EVENT_RATE, side_rate(self, SUM_DROPS));
 }
 
-static void say_not_accepting(struct words *words, const struct side *self)
-{
-	uint32_t waiting = self->sock->recv_q;
-
-	SUMMARY(words, "%s is %snot accepting", who(words, self->entry), probably(words));
-	if (entry_holder(self->entry))
-		SUMMARY(words, " on %s", endpoint_of(words, self->entry, END_LOCAL));
-	SUMMARY(words, "%s: %u connection%s",
-		entry_is_stopped(self->entry) ? "" : ", or too slowly", waiting,
-		waiting == 1 ? " waits" : "s wait");
-	if (longest_wait(self))
-		SUMMARY(words, ", the oldest for %s", as_span(words, longest_wait(self)));
-	SUMMARY(words, ".");
-	cite_queue(words, self);
-}
-
 /* The kernel gives out the lowest free descriptor, so a high one means that all below were taken.
  */
 static bool say_out_of_descriptors(struct words *words, const struct tracked *listener)
@@ -83,6 +67,7 @@ static bool say_out_of_descriptors(struct words *words, const struct tracked *li
 		" It has probably run out of descriptors: it holds number %lu, and its limit is "
 		"%lu.",
 		used - 1, limit);
+	PHRASE(words, "probably out of descriptors, %u waiting", listener->row.sock.recv_q);
 	cite(words, "fd_limit", TYPE_NUMBER, (double)limit);
 	NEXT(words,
 	     "Raise the limit of %s (LimitNOFILE, or prlimit while it runs), or find what leaks. "
@@ -92,10 +77,28 @@ static bool say_out_of_descriptors(struct words *words, const struct tracked *li
 	return true;
 }
 
-static void advise_on_server(struct words *words, const struct side *self)
+/* True if it has also said why, and what to do. */
+static bool say_not_accepting(struct words *words, const struct side *self)
+{
+	uint32_t waiting = self->sock->recv_q;
+
+	SUMMARY(words, "%s is %snot accepting", who(words, self->entry), probably(words));
+	if (entry_holder(self->entry))
+		SUMMARY(words, " on %s", endpoint_of(words, self->entry, END_LOCAL));
+	SUMMARY(words, "%s: %u connection%s",
+		entry_is_stopped(self->entry) ? "" : ", or too slowly", waiting,
+		waiting == 1 ? " waits" : "s wait");
+	if (longest_wait(self))
+		SUMMARY(words, ", the oldest for %s", as_span(words, longest_wait(self)));
+	SUMMARY(words, ".");
+	cite_queue(words, self);
+	return say_out_of_descriptors(words, self->entry);
+}
+
+static void advise_on_server(struct words *words, const struct side *self, bool explained)
 {
 	say_doing(words, self->entry);
-	if (say_out_of_descriptors(words, self->entry))
+	if (explained)
 		return;
 	NEXT(words,
 	     "See what %s does instead of accepting: it may be stuck in one request, or out of "
@@ -109,12 +112,14 @@ static void word_accept_queue_full(struct words *words, const struct facts *fact
 	const struct side *self = &facts->self;
 
 	PHRASE(words, "accept queue full, %u waiting", self->sock->recv_q);
-	say_not_accepting(words, self);
+
+	bool explained = say_not_accepting(words, self);
+
 	SUMMARY(words, " The queue is full (backlog %u), so new clients %s.", self->sock->send_q,
 		self->sock->table == TABLE_UNIX ? "block or fail in connect"
 						: "get no answer to their SYN");
 	cite_sysctl(words, self->entry, "net.core.somaxconn");
-	advise_on_server(words, self);
+	advise_on_server(words, self, explained);
 }
 
 const struct rule rule_accept_queue_full = {
@@ -146,10 +151,14 @@ static void word_accept_stalled(struct words *words, const struct facts *facts)
 {
 	words->certain |= entry_is_stopped(facts->self.entry);
 	PHRASE(words, "not accepting, %u waiting", facts->self.sock->recv_q);
-	say_not_accepting(words, &facts->self);
-	SUMMARY(words, " To %s connected.",
-		facts->self.sock->recv_q == 1 ? "its client it looks" : "the clients they look");
-	advise_on_server(words, &facts->self);
+
+	bool explained = say_not_accepting(words, &facts->self);
+
+	if (!explained)
+		SUMMARY(words, " To %s connected.",
+			facts->self.sock->recv_q == 1 ? "its client it looks"
+						      : "the clients they look");
+	advise_on_server(words, &facts->self, explained);
 }
 
 const struct rule rule_accept_stalled = {

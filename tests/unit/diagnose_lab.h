@@ -46,7 +46,7 @@ struct lab {
 	int64_t time, interval;
 	struct buf log; /* a line for each event */
 	const char *tw_reuse, *tcp_wmem;
-	const char *doing, *activity; /* of every process */
+	const char *doing, *activity, *fd_limit; /* of every process */
 	uint32_t ancestor;
 	uint64_t overflows;
 	char answer[FMT_MAX];
@@ -66,6 +66,8 @@ static inline const char *lab_ask(struct host *host, const struct question *ques
 		return lab->doing;
 	if (question->fact == FACT_PROCESS_ACTIVITY)
 		return lab->activity;
+	if (question->fact == FACT_PROCESS_FD_LIMIT)
+		return lab->fd_limit;
 	if (question->fact != FACT_SYSCTL)
 		return NULL;
 	if (!strcmp(question->name, "net/ipv4/ip_local_port_range"))

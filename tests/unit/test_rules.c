@@ -514,6 +514,23 @@ static void queue_of_a_stopped_server_is_certain(void **state)
 	assert_holds(finding->summary, "1 connection waits. To its client it looks connected.");
 }
 
+static void want_of_descriptors_is_said_first(void **state)
+{
+	struct lab *lab = *state;
+	struct fake *listener = add_listener(lab, "0.0.0.0", 128);
+
+	listener->head.idiag_rqueue = 3;
+	listener->owner.fd = 99;
+	lab->fd_limit = "100";
+	lab->doing = "epoll_wait";
+
+	const struct finding *finding = expect(lab, VERDICT_ACCEPT_STALLED);
+
+	assert_string_equal(finding->phrase, "probably out of descriptors, 3 waiting");
+	assert_holds(finding->summary,
+		     "3 connections wait. It has probably run out of descriptors");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -563,6 +580,7 @@ int main(void)
 		LAB_TEST(churn_counts_what_a_local_server_closed_and_gives_the_present_rate),
 		LAB_TEST(queue_without_times_stays_stalled_at_any_interval),
 		LAB_TEST(queue_of_a_stopped_server_is_certain),
+		LAB_TEST(want_of_descriptors_is_said_first),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
