@@ -257,6 +257,14 @@ void pen_fit(struct pen *pen, unsigned style, struct str text, int width, enum f
 	pen_repeat(pen, style, ' ', end - pen->x);
 }
 
+/* Whether the blank is that of "9.5 s". */
+static bool parts_seconds(struct str text, size_t blank)
+{
+	return blank && blank + 1 < text.len && isdigit((uint8_t)text.ptr[blank - 1]) &&
+	       text.ptr[blank + 1] == 's' &&
+	       (blank + 2 == text.len || !isalpha((uint8_t)text.ptr[blank + 2]));
+}
+
 void pen_wrap(struct pen *pen, unsigned style, struct str text, int most_lines)
 {
 	int indent = pen->x;
@@ -267,6 +275,8 @@ void pen_wrap(struct pen *pen, unsigned style, struct str text, int most_lines)
 		size_t len = head(pen->grid, text, width, &used).len;
 		const char *blank = len < text.len ? memrchr(text.ptr, ' ', len + 1) : NULL;
 
+		if (blank && parts_seconds(text, (size_t)(blank - text.ptr)))
+			blank = memrchr(text.ptr, ' ', (size_t)(blank - text.ptr));
 		if (line == most_lines)
 			len = text.len;
 		else if (blank)

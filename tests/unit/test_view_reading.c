@@ -538,6 +538,21 @@ static void the_sorted_heading_keeps_its_arrow(void **state)
 		expect(world, "RECV-Q", "▲");
 }
 
+static void a_wrapped_time_keeps_its_unit(void **state)
+{
+	struct world *world = *state;
+
+	add_stall(world);
+	sample(world, 3);
+	press(world, PRESS_ENTER);
+	for (world->width = 40; world->width < 100; world->width++) {
+		for (const char *at = screen(world); (at = strchr(at, '\n'));) {
+			at += strspn(at, "\n ");
+			assert_false(!strncmp(at, "s ago", 5));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -577,6 +592,7 @@ int main(void)
 		TEST(final_totals_that_do_not_fit_keep_the_greater),
 		TEST(the_first_n_names_the_ports_that_had_no_room),
 		TEST(the_sorted_heading_keeps_its_arrow),
+		TEST(a_wrapped_time_keeps_its_unit),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
