@@ -545,7 +545,7 @@ static void a_wrapped_time_keeps_its_unit(void **state)
 	add_stall(world);
 	sample(world, 3);
 	press(world, PRESS_ENTER);
-	for (world->width = 40; world->width < 100; world->width++) {
+	for (world->width = 20; world->width < 100; world->width++) {
 		for (const char *at = screen(world); (at = strchr(at, '\n'));) {
 			at += strspn(at, "\n ");
 			assert_false(!strncmp(at, "s ago", 5));
