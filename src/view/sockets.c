@@ -181,7 +181,7 @@ static unsigned verdict_text(struct buf *out, struct view *view, const struct co
 {
 	const struct tracked *entry = line->entry;
 
-	if (entry->sighting == SIGHTING_CLOSED) {
+	if (entry->sighting == SIGHTING_CLOSED && !line->problem) {
 		put_final_totals(out, entry, width);
 		return INK_DIM;
 	}

@@ -402,6 +402,9 @@ static void a_dead_upstream_stays_listed_between_attempts(void **state)
 		press(world, PRESS_ENTER);
 		expect(world, "STUCK", "has been trying to connect");
 		press(world, PRESS_ESCAPE);
+		press(world, '1');
+		expect(world, "\n>x", "no answer");
+		press(world, '2');
 	}
 	sample(world, 1);
 	expect(world, "every 1s", "no trouble");
