@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "record/mark.h"
+#include "record/squeeze.h"
 
 enum {
 	RECORDING_VERSION = 1,
@@ -53,10 +54,8 @@ static inline uint64_t frame_end(const struct frame *frame)
 	return frame->offset + FRAME_HEADER_SIZE + frame->packed_size;
 }
 
-struct squeezer;
-
 /* Appends a sample's header and its compressed payload. Uses mark and since_key. */
 void frame_put(struct buf *out, const struct preamble *preamble, const struct frame *frame,
-	       struct str payload, struct squeezer *squeezer);
+	       struct pieces payload, struct squeezer *squeezer);
 /* Reads FRAME_HEADER_SIZE bytes, and leaves offset alone. False unless they are a sound header. */
 bool frame_parse(struct frame *frame, const struct preamble *preamble, const char *header);

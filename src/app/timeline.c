@@ -84,12 +84,21 @@ void timeline_close(struct timeline *timeline)
 	free(timeline);
 }
 
+/* Coding a sample and rebuilding an earlier one take memory by the socket, out of the same budget.
+ */
+static size_t history_limit(const struct tracker *tracker)
+{
+	const size_t per_socket = 256;
+
+	return HISTORY_BYTES - MIN(tracker->list.len * per_socket, HISTORY_BYTES / 2);
+}
+
 int timeline_add(struct timeline *timeline, struct error *err)
 {
 	const struct sampler *live = timeline->live;
 	int result = recorder_take(&timeline->recorder, live, live->tracker.time, err);
 
-	tape_append(&timeline->history, timeline->recorder.frame, HISTORY_BYTES);
+	tape_append(&timeline->history, timeline->recorder.frame, history_limit(&live->tracker));
 	return result;
 }
 

@@ -62,7 +62,7 @@ struct encoder {
 	struct chain chain;
 	struct payload payload;
 	struct squeezer *squeezer;
-	struct buf raw, frame;
+	struct buf frame;
 };
 
 struct encoder *encoder_new(const struct preamble *preamble, struct host *host, bool secrets,
@@ -90,7 +90,6 @@ void encoder_free(struct encoder *encoder)
 	arena_free(&encoder->event_messages);
 	payload_free(&encoder->payload);
 	squeezer_free(encoder->squeezer);
-	buf_free(&encoder->raw);
 	buf_free(&encoder->frame);
 	free(encoder);
 }
@@ -357,16 +356,13 @@ static void begin_frame(struct encoder *encoder, const struct encoding *encoding
 	payload_begin(&encoder->payload, encoding->time, &encoding->about);
 }
 
-static void end_frame(struct encoder *encoder)
+static void end_frame(struct encoder *encoder, size_t raw_len)
 {
 	encoder->deltas.len = 0;
 	encoder->events.len = 0;
 	arena_free(&encoder->event_messages);
-	if (encoder->raw.len > BUFFER_KEPT) {
-		buf_free(&encoder->raw);
+	if (raw_len > BUFFER_KEPT)
 		payload_free(&encoder->payload);
-	}
-	encoder->raw.len = 0;
 }
 
 int encoder_finish(struct encoder *encoder, const struct encoding *encoding, struct str *frame,
@@ -381,10 +377,10 @@ int encoder_finish(struct encoder *encoder, const struct encoding *encoding, str
 
 	uint64_t memory = payload->state.memory +
 			  witness_put(&encoder->witness, &payload->sections[SECTION_FACTS]);
+	struct pieces raw = payload_end(payload);
 
-	payload_end(payload, &encoder->raw);
 	breathe(encoding->breather);
-	if (payload->state.records > RECORDS_MAX || encoder->raw.len > PAYLOAD_MAX / 100 * 99 ||
+	if (payload->state.records > RECORDS_MAX || raw.len > PAYLOAD_MAX / 100 * 99 ||
 	    chain->key_memory + chain->memory + memory > CHAIN_MEMORY_MAX) {
 		*chain = (struct chain){ 0 };
 		result = error_invalid(err,
@@ -395,11 +391,10 @@ int encoder_finish(struct encoder *encoder, const struct encoding *encoding, str
 		struct frame header = { .mark = { ++encoder->number, encoding->time },
 					.since_key = chain->samples };
 
-		frame_put(&encoder->frame, &encoder->preamble, &header, buf_str(&encoder->raw),
-			  encoder->squeezer);
-		extend_chain(chain, encoder->raw.len, memory, encoder->frame.len);
+		frame_put(&encoder->frame, &encoder->preamble, &header, raw, encoder->squeezer);
+		extend_chain(chain, raw.len, memory, encoder->frame.len);
 	}
 	*frame = buf_str(&encoder->frame);
-	end_frame(encoder);
+	end_frame(encoder, raw.len);
 	return result;
 }

@@ -137,7 +137,7 @@ int preamble_parse(struct preamble *preamble, struct str bytes, struct error *er
 }
 
 void frame_put(struct buf *out, const struct preamble *preamble, const struct frame *frame,
-	       struct str payload, struct squeezer *squeezer)
+	       struct pieces payload, struct squeezer *squeezer)
 {
 	size_t start = out->len;
 	struct stored_frame stored = {

@@ -151,18 +151,28 @@ void payload_put_owners(struct payload *payload, struct holders holders)
 	state->memory += holders.count * HOLDER_COST;
 }
 
-void payload_end(struct payload *payload, struct buf *out)
+struct pieces payload_end(struct payload *payload)
 {
+	struct pieces all = { payload->pieces };
+	char *heading = buf_reserve(&payload->scratch, ARRAY_LEN(payload->pieces) * VARINT_MAX);
 	size_t next = 0;
 
 	end_run(payload);
 	for (size_t i = 0; i < SECTION_COUNT; i++) {
-		if (!payload->sections[i].len)
+		struct str content = buf_str(&payload->sections[i]);
+
+		if (!content.len)
 			continue;
-		put_number(out, i - next);
-		put_text(out, buf_str(&payload->sections[i]));
+
+		char *end = varint_write(varint_write(heading, i - next), content.len);
+
+		payload->pieces[all.count++] = (struct str){ heading, (size_t)(end - heading) };
+		payload->pieces[all.count++] = content;
+		all.len += (size_t)(end - heading) + content.len;
+		heading = end;
 		next = i + 1;
 	}
+	return all;
 }
 
 void payload_free(struct payload *payload)

@@ -3,6 +3,7 @@
 
 #include "model/host.h"
 #include "record/about.h"
+#include "record/squeeze.h"
 #include "wire.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
 struct payload {
 	struct buf sections[SECTION_COUNT];
 	struct buf scratch;
+	struct str pieces[2 * SECTION_COUNT]; /* the heading and the content of each section */
 	struct payload_state {
 		uint32_t records;
 		uint64_t memory; /* that a reader will spend on them */
@@ -30,7 +32,8 @@ struct payload {
 };
 
 void payload_begin(struct payload *payload, struct moment time, const struct about *about);
-void payload_end(struct payload *payload, struct buf *out);
+/* The result holds until the next payload_begin(). */
+struct pieces payload_end(struct payload *payload);
 void payload_free(struct payload *payload);
 
 /* These hold for the records that follow. */

@@ -6,7 +6,8 @@
 
 /* clang-format off */
 #define ZSTD_CALLS(X) \
-	X(ZSTD_createCCtx) X(ZSTD_freeCCtx) X(ZSTD_CCtx_setParameter) X(ZSTD_compress2) \
+	X(ZSTD_createCCtx) X(ZSTD_freeCCtx) X(ZSTD_CCtx_setParameter) X(ZSTD_compressStream2) \
+	X(ZSTD_CCtx_setPledgedSrcSize) \
 	X(ZSTD_createDCtx) X(ZSTD_freeDCtx) X(ZSTD_getFrameContentSize) X(ZSTD_decompressDCtx)
 /* clang-format on */
 
@@ -46,16 +47,27 @@ void squeezer_free(struct squeezer *squeezer)
 	free(squeezer);
 }
 
-void squeezer_pack(struct squeezer *squeezer, struct buf *out, struct str raw)
+static void pack_piece(struct squeezer *squeezer, ZSTD_outBuffer *to, struct str piece,
+		       ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer from = { piece.ptr, piece.len };
+	size_t left = squeezer->zstd.ZSTD_compressStream2(squeezer->packer, to, &from, directive);
+
+	/* With room for the worst case, nothing else can fail. */
+	if (from.pos < from.size || (directive == ZSTD_e_end && left))
+		mem_exhausted();
+}
+
+void squeezer_pack(struct squeezer *squeezer, struct buf *out, struct pieces raw)
 {
 	size_t room = ZSTD_COMPRESSBOUND(raw.len);
-	size_t len = squeezer->zstd.ZSTD_compress2(squeezer->packer, buf_reserve(out, room), room,
-						   raw.ptr, raw.len);
+	ZSTD_outBuffer to = { buf_reserve(out, room), room };
 
-	/* With that much room, nothing else can fail. */
-	if (len > room)
-		mem_exhausted();
-	out->len += len;
+	squeezer->zstd.ZSTD_CCtx_setPledgedSrcSize(squeezer->packer, raw.len);
+	for (size_t i = 0; i < raw.count; i++)
+		pack_piece(squeezer, &to, raw.items[i], ZSTD_e_continue);
+	pack_piece(squeezer, &to, (struct str){ 0 }, ZSTD_e_end);
+	out->len += to.pos;
 }
 
 bool squeezer_unpack(struct squeezer *squeezer, struct buf *out, struct str packed, size_t raw_size)

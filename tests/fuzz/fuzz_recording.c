@@ -134,8 +134,8 @@ static void seal_frames(struct tape *tape, struct str rest)
 		frame.mark.time.mono = how & 4 ? passed : frame.mark.time.mono + passed;
 		frame.mark.time.wall += passed;
 		frame.since_key = how & 1 ? frame.since_key + 1 : 0;
-		frame_put(&bytes, &tape->preamble, &frame, (struct str){ rest.ptr + 3, len },
-			  squeezer);
+		frame_put(&bytes, &tape->preamble, &frame,
+			  pieces_of(&(struct str){ rest.ptr + 3, len }), squeezer);
 		rest = (struct str){ rest.ptr + 3 + len, rest.len - 3 - len };
 	}
 	tape_append(tape, buf_str(&bytes), HISTORY_BYTES);

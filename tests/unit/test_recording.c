@@ -536,8 +536,8 @@ static bool is_played(const struct section_of *sections, size_t count)
 		put_text(&payload, buf_str(&bytes));
 	}
 	preamble_put(&file, &preamble);
-	frame_put(&file, &preamble, &(struct frame){ .mark.number = 1 }, buf_str(&payload),
-		  squeezer);
+	frame_put(&file, &preamble, &(struct frame){ .mark.number = 1 },
+		  pieces_of(&(struct str){ payload.data, payload.len }), squeezer);
 	squeezer_free(squeezer);
 	play(&playing, &world, buf_str(&file));
 
