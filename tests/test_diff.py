@@ -150,3 +150,21 @@ def test_formats_agree_and_names_stay_text(sockq, sockets, holder, record):
     text = sockq(*args)
     assert len(text.lines) == 6 and "\x1b" not in text.stdout
     assert len(sockq(*args, "-H", "--top=1").lines) == 1
+
+
+def test_at_compares_that_moment_and_not_all_that_follows(sockq, sockets, record, tmp_path):
+    normal, incident = record("normal"), tmp_path / "incident"
+    listener = sockets.listen(4444)
+    run = sockq.start("--record", incident, "-I50ms")
+
+    def recorded(*args):
+        return sockq("--replay", incident, "-tlH", *args, status=None).stdout
+
+    wait_until(lambda: recorded("--at", "+3s"), "three seconds of it")
+    listener.close()
+    wait_until(lambda: not recorded(), "its end")
+    run.stop()
+    assert [change[2:] for change in changes(sockq, normal, "--replay", incident, "--at", "+0s")] \
+        == [("127.0.0.1:4444", "listeners", "came")]
+    span = json.loads(sockq("--diff", normal, "-j", "--replay", incident, "--at", "+0s").stdout)
+    assert 2 <= span["now"]["samples"] <= 42

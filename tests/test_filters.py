@@ -267,6 +267,11 @@ def test_a_mistyped_word_gets_the_nearest(sockq, words, meant):
     assert f'did you mean "{meant}"?' in sockq(*shlex.split(words), status=1).stderr
 
 
+def test_a_lone_name_is_taken_for_a_process(sockq):
+    assert 'write "process = nginx"' in sockq("--why", "nginx", status=1).stderr
+    assert "--list-fields" in sockq("nginx = 1", status=1).stderr
+
+
 @pytest.mark.parametrize("moment", ["5min", "1h", "0x10", "14:02"])
 def test_a_duration_is_not_a_time(sockq, moment):
     assert "is not a time" in sockq("-t", f"time > {moment}", status=1).stderr

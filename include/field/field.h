@@ -133,6 +133,8 @@ static inline bool place_read(const struct place *place, const struct sock *sock
 enum field_id field_find(struct str name);
 /* The same, with an error that suggests the nearest name. Returns the id or -EINVAL. */
 int field_lookup(struct str name, struct error *err);
+/* The name that was probably meant, or NULL. */
+const char *field_suggest(struct str name);
 
 enum summary field_summary(enum field_id id);
 

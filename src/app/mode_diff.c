@@ -67,7 +67,7 @@ static int read_now(struct session *session, struct period *period, struct error
 	struct sampler_limits limits = { options->samples, options->duration };
 	struct sampler sampler;
 
-	if (!options->replay && !limits.samples && !limits.duration)
+	if ((!options->replay || options->at) && !limits.samples && !limits.duration)
 		limits.duration = MAX(LIVE_SECONDS * USEC_PER_SEC, options->interval);
 	sampler_init(&sampler, session);
 

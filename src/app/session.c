@@ -99,7 +99,6 @@ void session_note_hidden(struct session *session)
 
 	if (hidden)
 		notify(&session->console->notifier, NOTICE_HINT,
-		       "the owners of some sockets may be hidden: %s processes cannot be read "
-		       "without root",
+		       "some owners may be hidden: %s processes cannot be read without root",
 		       hidden);
 }

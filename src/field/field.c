@@ -74,26 +74,35 @@ static struct str ss_spelling(const struct field *field)
 	return (struct str){ field->ss + 1, strcspn(field->ss + 1, ": ") };
 }
 
-int field_lookup(struct str name, struct error *err)
+const char *field_suggest(struct str name)
 {
-	enum field_id id = field_find(name);
 	struct suggestion nearest = { .typed = name };
-	int shown = (int)MIN(name.len, 100);
 
-	if (id < FIELD_COUNT)
-		return (int)id;
 	/* The first wins a tie, and the fields with a heading are those most used. */
-	for (id = 0; id < FIELD_COUNT; id++)
+	for (enum field_id id = 0; id < FIELD_COUNT; id++)
 		if (fields[id]->title)
 			suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
-	for (id = 0; id < FIELD_COUNT; id++) {
+	for (enum field_id id = 0; id < FIELD_COUNT; id++) {
 		suggest_consider(&nearest, str_of(fields[id]->name), fields[id]->name);
 		if (fields[id]->ss)
 			suggest_consider(&nearest, ss_spelling(fields[id]), fields[id]->name);
 	}
-	if (nearest.best)
+	return nearest.best;
+}
+
+int field_lookup(struct str name, struct error *err)
+{
+	enum field_id id = field_find(name);
+	int shown = (int)MIN(name.len, 100);
+
+	if (id < FIELD_COUNT)
+		return (int)id;
+
+	const char *meant = field_suggest(name);
+
+	if (meant)
 		return error_invalid(err, "unknown field \"%.*s\"; did you mean \"%s\"?", shown,
-				     name.ptr, nearest.best);
+				     name.ptr, meant);
 	return error_invalid(err, "unknown field \"%.*s\"; --list-fields shows them all", shown,
 			     name.ptr);
 }

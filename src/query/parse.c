@@ -238,6 +238,10 @@ static int refuse_word(struct parser *parser, struct token word, bool before_ope
 	if (keyword)
 		return FAIL(parser, word, invalid, "unknown word \"%s\"; did you mean \"%s\"?",
 			    typed, keyword);
+	if (!before_operator && !field_suggest(text))
+		return FAIL(parser, word, invalid,
+			    "\"%s\" is not a test; for a process, write \"process = %s\"", typed,
+			    typed);
 	return lexer_blame(&parser->lexer, word, field_lookup(text, parser->err), parser->err);
 }
 
