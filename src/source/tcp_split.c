@@ -5,17 +5,14 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/proc.h"
-#include "port_boxes.h"
 
 enum {
 	/* Each lane walks the whole table, so fewer sockets than this do not pay for one. */
 	SOCKETS_PER_LANE = 8000,
 	SAMPLE_SIZE = 256,
-	/* Leaves room for a lane's own tests within the 16 bits of a jump. */
-	FILTER_SIZE_MAX = 4096,
 
 	OP_SIZE = sizeof(struct inet_diag_bc_op),
-	RANGE_SIZE = 4 * OP_SIZE,
+	TEST_SIZE = 2 * OP_SIZE,
 };
 
 #define NUMEROUS_STATES (BIT(STATE_ESTABLISHED) | BIT(STATE_TIME_WAIT))
@@ -25,30 +22,22 @@ static void put_op(struct buf *bytecode, uint8_t code, uint8_t yes, size_t no)
 	buf_put(bytecode, &(struct inet_diag_bc_op){ code, yes, (uint16_t)no }, OP_SIZE);
 }
 
-/* A port outside the range jumps over that many of the bytes that follow the test. */
-static void put_range(struct buf *bytecode, struct port_range range, size_t skipped)
+/* A failure jumps an operation past the end, which rejects. `tests_left` includes this one. */
+static void put_port_test(struct buf *bytecode, uint8_t code, uint16_t port, size_t tests_left)
 {
-	bool local = range.end == END_LOCAL;
-
-	put_op(bytecode, local ? INET_DIAG_BC_S_GE : INET_DIAG_BC_D_GE, 2 * OP_SIZE,
-	       RANGE_SIZE + skipped);
-	put_op(bytecode, 0, 0, range.low);
-	put_op(bytecode, local ? INET_DIAG_BC_S_LE : INET_DIAG_BC_D_LE, 2 * OP_SIZE,
-	       RANGE_SIZE / 2 + skipped);
-	put_op(bytecode, 0, 0, range.high);
+	put_op(bytecode, code, TEST_SIZE, tests_left * TEST_SIZE + OP_SIZE);
+	put_op(bytecode, 0, 0, port);
 }
 
-void split_compile(struct buf *bytecode, const struct split *split, size_t lane, struct str filter)
+void split_compile(struct buf *bytecode, const struct split *split, size_t lane)
 {
-	/* A jump to the end accepts, and one an operation past it rejects. */
-	size_t to_reject = filter.len + OP_SIZE;
+	bool local = split->end == END_LOCAL;
 
-	if (split->ranges[lane].end != split->ranges[0].end) {
-		put_range(bytecode, split->ranges[0], OP_SIZE);
-		put_op(bytecode, INET_DIAG_BC_JMP, OP_SIZE, OP_SIZE + RANGE_SIZE + to_reject);
-	}
-	put_range(bytecode, split->ranges[lane], to_reject);
-	buf_put_str(bytecode, filter);
+	if (lane)
+		put_port_test(bytecode, local ? INET_DIAG_BC_S_GE : INET_DIAG_BC_D_GE,
+			      split->highest[lane - 1] + 1, 2);
+	put_port_test(bytecode, local ? INET_DIAG_BC_S_LE : INET_DIAG_BC_D_LE, split->highest[lane],
+		      1);
 }
 
 static size_t count_in(const char *path, const char *label, uint32_t states)
@@ -105,16 +94,15 @@ static size_t cut_sample(struct split *split, struct sample *sample, enum end en
 	size_t largest = 0;
 	size_t taken = 0;
 
+	split->end = end;
 	qsort(ports, sample->count, sizeof(*ports), compare_ports);
 	for (size_t lane = 0; lane < split->lanes; lane++) {
-		struct port_range *range = &split->ranges[lane];
 		uint16_t quantile = ports[sample->count * (lane + 1) / split->lanes - 1];
 		size_t before = taken;
 
-		range->end = end;
-		range->low = lane ? range[-1].high + 1 : 0;
-		range->high = lane + 1 < split->lanes ? MIN(quantile, UINT16_MAX - 1) : UINT16_MAX;
-		while (taken < sample->count && ports[taken] <= range->high)
+		split->highest[lane] =
+			lane + 1 < split->lanes ? MIN(quantile, UINT16_MAX - 1) : UINT16_MAX;
+		while (taken < sample->count && ports[taken] <= split->highest[lane])
 			taken++;
 		largest = MAX(largest, taken - before);
 	}
@@ -151,39 +139,15 @@ static struct split split_evenly(const struct dump *dump, const struct walk *wal
 		       : peer;
 }
 
-/* Whether all that passes has one local port or one peer port, as with `port = 80`. */
-static bool find_port_at_each_end(struct port_range ranges[END_PEER + 1], struct str filter)
-{
-	struct port_boxes boxes;
-
-	port_boxes_cover(&boxes, filter);
-	for (const struct port_box *box = boxes.items; box < boxes.items + boxes.count; box++) {
-		enum end end = box->low[END_LOCAL] == box->high[END_LOCAL] ? END_LOCAL : END_PEER;
-		uint16_t port = box->low[end];
-
-		if (port != box->high[end] || !port || (ranges[end].low && ranges[end].low != port))
-			return false;
-		ranges[end] = (struct port_range){ end, port, port };
-	}
-	return ranges[END_LOCAL].low && ranges[END_PEER].low;
-}
-
-/* The kernel passes over a socket sooner when it wants one port than when it runs bytecode. */
+/* A filtered walk is mostly the search through the table, which a second lane would repeat. */
 static struct split split_filtered(const struct dump *dump, const struct walk *walk)
 {
-	bool bound = walk->states & BIT(STATE_BOUND_INACTIVE);
-	struct split split = { .lanes = 1 };
-	bool by_end = walk->states & NUMEROUS_STATES && walk->bytecode.len <= FILTER_SIZE_MAX &&
-		      find_port_at_each_end(split.ranges, walk->bytecode);
-
 	/* The walk for bound sockets goes without the bytecode. */
-	if ((!bound && !by_end) || dump->request->needs & NEED_BYTECODE ||
-	    tcp_estimate_count(NUMEROUS_STATES) < SOCKETS_PER_LANE)
-		return split;
-	split.bound_apart = true;
-	if (by_end && cpu_count() >= 2 + bound)
-		split.lanes = 2;
-	return split;
+	bool apart = walk->states & BIT(STATE_BOUND_INACTIVE) &&
+		     !(dump->request->needs & NEED_BYTECODE) &&
+		     tcp_estimate_count(NUMEROUS_STATES) >= SOCKETS_PER_LANE;
+
+	return (struct split){ .lanes = 1, .bound_apart = apart };
 }
 
 struct split split_plan(const struct dump *dump, const struct walk *walk)

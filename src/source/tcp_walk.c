@@ -53,7 +53,7 @@ static int walk_lanes(const struct dump *dump, struct walk walk, const struct sp
 	struct walk shares[PUMP_LANES_MAX];
 
 	for (size_t i = 0; i < split->lanes; i++) {
-		split_compile(&bytecodes[i], split, i, walk.bytecode);
+		split_compile(&bytecodes[i], split, i);
 		shares[i] = (struct walk){ walk.family, walk.states, buf_str(&bytecodes[i]) };
 	}
 
@@ -67,7 +67,7 @@ static int walk_lanes(const struct dump *dump, struct walk walk, const struct sp
 static int walk_hashed(const struct dump *dump, struct walk walk, const struct split *split,
 		       struct error *err)
 {
-	struct walk listeners = { walk.family, BIT(STATE_LISTEN), walk.bytecode };
+	struct walk listeners = { walk.family, BIT(STATE_LISTEN) };
 	int result = 0;
 
 	if (split->lanes < 2)
