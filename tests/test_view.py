@@ -266,6 +266,26 @@ def test_a_pause_keeps_a_finding_on_unanswered_keepalives(sockq, netns, sockets,
     assert "1 stuck" in view.lines[0]
 
 
+def test_a_pause_keeps_the_ports_that_idle_connections_hold(sockq, sockets, many_descriptors):
+    view = sockq.terminal("-Wtan", "-I", "200ms", columns=160, lines=50)
+    listener = sockets.listen(8080)
+    for i in range(2800):
+        sockets.connect(listener, port=10000 + i)
+    for _ in range(150):
+        for end in sockets.connect(listener):
+            end.close()
+    idle = time.monotonic() + 8
+    view.wait_for(lambda _: time.monotonic() > idle)
+    view.press("2")
+    view.wait_for("churn")
+    share = re.compile(r"ports_pct [0-9.]+%")
+    view.wait_for(share.search)
+    live = share.search(view.text)[0]
+    view.press("Space", "Left")
+    view.wait_for(lambda _: b"SEEKING" in view.raw and "PAUSED" in view.lines[0])
+    view.wait_for(live)
+
+
 @pytest.mark.parametrize("limit", [("-c", 3), ("--duration", "300ms")])
 def test_it_stops_at_a_limit(sockq, pair, limit):
     view = sockq.terminal("-Wn", *FAST, *limit).wait()

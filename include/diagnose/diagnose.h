@@ -43,6 +43,7 @@ struct conclusions {
 	/* Findings that are between one failed connection and the next, and so have no members. */
 	const struct finding *const *lapsed;
 	size_t lapsed_count;
+	bool counts_idle; /* a finding rests on connections that do nothing but hold a port */
 };
 
 /*

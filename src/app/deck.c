@@ -138,9 +138,7 @@ static void settle_front(struct deck *deck)
 	const struct conclusions *conclusions = settle(front);
 
 	journal_add(&deck->journal, conclusions, front->sampler.tracker.time.wall);
-	for (size_t i = 0; i < conclusions->finding_count; i++)
-		deck->idle_ones_count |=
-			conclusions->findings[i]->verdict == VERDICT_PORTS_EXHAUSTED;
+	deck->idle_ones_count |= conclusions->counts_idle;
 	deck->status.scanned = front->scene.time;
 	if (deck->status.feed != FEED_FILE)
 		count_sample(deck, front);

@@ -172,7 +172,14 @@ static void claim_crowded(struct diagnosis *diagnosis, struct tracked *entry)
 	uint32_t at = diagnosis_mark(diagnosis, entry)->crowd;
 	const struct crowd *crowd = at == MAP_NONE ? NULL : &diagnosis->crowds.list.items[at];
 
-	if (crowd && crowd->memory && crowd->memory->standing.rule && crowd_concerns(crowd, entry))
+	if (!crowd || !crowd->memory || !crowd->memory->standing.rule)
+		return;
+
+	bool concerned = crowd_concerns(crowd, entry);
+
+	diagnosis->counts_idle |=
+		entry->row.sock.state == STATE_ESTABLISHED && (concerned || entry->still);
+	if (concerned)
 		*VEC_PUSH(&diagnosis->claims) =
 			(struct claim){ entry, (struct tracked *)crowd->first,
 					&crowd->memory->standing, crowd };
@@ -246,6 +253,7 @@ void diagnosis_update(struct diagnosis *diagnosis, struct tracker *tracker,
 		*VEC_PUSH(&diagnosis->marks) = (struct mark){ 0 };
 	diagnosis->active.len = 0;
 	crowds_begin(&diagnosis->crowds);
+	diagnosis->counts_idle = false;
 	counters_follow(&diagnosis->counters, tracker->host, 0, tracker->time.mono);
 	TRACKER_FOR_EACH(entry, tracker) {
 		breathe_seldom(breather, &steps);

@@ -43,6 +43,7 @@ struct diagnosis {
 	VEC(struct tracked *) active;
 	VEC(struct claim) claims;
 	struct crowds crowds;
+	bool counts_idle; /* as in the conclusions */
 	struct counters counters;
 	bool elsewhere;
 

@@ -387,6 +387,7 @@ const struct conclusions *diagnosis_conclude(struct diagnosis *diagnosis)
 		diagnosis->time.wall,
 		.lapsed = diagnosis->lapsed.items,
 		.lapsed_count = diagnosis->lapsed.len,
+		.counts_idle = diagnosis->counts_idle,
 	};
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
 		const struct sock *sock = &entry->row.sock;

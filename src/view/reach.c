@@ -7,7 +7,7 @@ enum {
 };
 
 /* The table of sockets from its top, so that lines keep their positions. */
-static void survey(struct view *view)
+static void measure_reach(struct view *view)
 {
 	struct reach *reach = &view->reach;
 	enum page_id page = view->page;
@@ -16,7 +16,7 @@ static void survey(struct view *view)
 	if (page != PAGE_SOCKETS)
 		view_invalidate(view);
 	sheet_gather(view);
-	reach->surveyed = true;
+	reach->measured = true;
 	reach->exceeded = sheet_of(view)->position > DEEPEST_LINE;
 	reach->lines = MIN(sheet_of(view)->position + LINES_AHEAD, view->ranking.ranks.len);
 	for (size_t i = 0; i < reach->lines && !reach->exceeded; i++)
@@ -54,8 +54,8 @@ const struct map *view_reach(struct view *view)
 		*reach = (struct reach){ 0 };
 		return NULL;
 	}
-	if (!reach->surveyed)
-		survey(view);
+	if (!reach->measured)
+		measure_reach(view);
 	reach->exceeded = !reach_covers_screen(view);
 	return reach->exceeded ? NULL : &reach->keys;
 }

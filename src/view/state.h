@@ -165,7 +165,7 @@ struct reach {
 	struct map keys;
 	size_t lines; /* of the sockets page, from the top */
 	size_t goal;  /* a line beyond them, to select once it is there */
-	bool surveyed, exceeded;
+	bool measured, exceeded;
 };
 
 struct view {
