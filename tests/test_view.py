@@ -267,7 +267,7 @@ def test_a_pause_keeps_a_finding_on_unanswered_keepalives(sockq, netns, sockets,
 
 
 def test_a_pause_keeps_the_ports_that_idle_connections_hold(sockq, sockets, many_descriptors):
-    view = sockq.terminal("-Wtan", "-I", "200ms", columns=160, lines=50)
+    view = sockq.terminal("-Wtan", "-I", "200ms", "--sort", "-state", columns=160, lines=50)
     listener = sockets.listen(8080)
     for i in range(2800):
         sockets.connect(listener, port=10000 + i)
@@ -276,14 +276,29 @@ def test_a_pause_keeps_the_ports_that_idle_connections_hold(sockq, sockets, many
             end.close()
     idle = time.monotonic() + 8
     view.wait_for(lambda _: time.monotonic() > idle)
-    view.press("2")
-    view.wait_for("churn")
+    view.press("g", "Enter")
     share = re.compile(r"ports_pct [0-9.]+%")
     view.wait_for(share.search)
     live = share.search(view.text)[0]
     view.press("Space", "Left")
     view.wait_for(lambda _: b"SEEKING" in view.raw and "PAUSED" in view.lines[0])
     view.wait_for(live)
+
+
+def test_a_pause_keeps_the_unanswered_requests(sockq, sockets, many_descriptors):
+    view = sockq.terminal("-Wtn", "-I", "200ms", "--sort", "sport")
+    listener = sockets.listen(8080)
+    for i in range(2600):
+        sockets.connect(listener, port=10000 + i)
+    client, server = sockets.connect(sockets.listen(30000), port=30001)
+    client.send(b"request")
+    server.recv(100)
+    idle = time.monotonic() + 8
+    view.press("2")
+    view.wait_for(lambda _: time.monotonic() > idle and "not answered" in view.text)
+    view.press("Space", "Left")
+    view.wait_for(lambda _: b"SEEKING" in view.raw and "PAUSED" in view.lines[0])
+    view.wait_for("not answered")
 
 
 @pytest.mark.parametrize("limit", [("-c", 3), ("--duration", "300ms")])

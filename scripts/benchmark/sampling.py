@@ -76,6 +76,7 @@ def live(report: Report, count: int) -> None:
         _report_keys(report, load, view, "moving", "jjk" * 40 + "Gg" * 5)
         _report_keys(report, load, view, "stepping back", [" ", *[LEFT, "j", "k"] * 5, " "])
         _report_keys(report, load, view, "sorting", ">>><<<SS" * 3)
+        _report_keys(report, load, view, "changing view", "234561" * 5)
         _report_memory(report, load, "Peak memory", view)
 
 

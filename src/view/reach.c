@@ -40,7 +40,7 @@ bool reach_covers_screen(struct view *view)
 	if (view->detail.open)
 		return entry_of(view, view->detail.key);
 	if (view->page != PAGE_SOCKETS)
-		return view->page == PAGE_PROBLEMS || view->page == PAGE_EVENTS;
+		return view->page == PAGE_EVENTS;
 	sheet_gather(view);
 	return reach_covers_line(view, sheet_of(view)->position);
 }
