@@ -85,7 +85,9 @@ struct overview {
 	VEC(struct wait) waits; /* the largest first */
 };
 
-void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis);
+/* With waits_only it is quicker, and the counts are incomplete. */
+void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis,
+			bool waits_only, const struct breather *breather);
 /* "nginx waits for app at 127.0.0.1:9000 on 10 connections, for up to 13 s" */
 void wait_put_text(struct buf *out, const struct wait *wait);
 

@@ -113,6 +113,9 @@ void view_say(struct view *view, enum ink ink, const char *text);
  */
 const struct map *view_reach(struct view *view);
 
+/* Between samples: work that would take too long for a key. Returns whether there was any. */
+bool view_study(struct view *view, const struct breather *breather);
+
 /* enum need: of the columns and sort keys in use */
 uint32_t view_needs(const struct view *view);
 /* Whether host names are shown, which may arrive between samples. */

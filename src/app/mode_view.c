@@ -202,6 +202,10 @@ static int run(struct watch *watch, struct error *err)
 			break;
 		if (result || awaiting)
 			draw(watch);
+		if (view_study(watch->view, &(struct breather){ breathe_keys, watch })) {
+			result = 1;
+			continue;
+		}
 		awaiting = awaits_answers(watch);
 		watch->deck.reach = view_reach(watch->view);
 

@@ -191,7 +191,7 @@ static void put_healthy(struct buf *out, const struct inquiry *inquiry,
 	bool asked = sampler->query->filter;
 	struct overview overview;
 
-	diagnosis_overview(&overview, sampler->diagnosis);
+	diagnosis_overview(&overview, sampler->diagnosis, false, NULL);
 
 	uint32_t closed = overview.counts[OCCUPATION_TIME_WAIT];
 	uint32_t open = now->judged - closed - overview.counts[OCCUPATION_FINDING];

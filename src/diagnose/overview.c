@@ -39,13 +39,17 @@ enum speaker last_speaker(const struct facts *facts)
 	return speaker;
 }
 
+static enum speaker asker(const struct tracked *entry)
+{
+	return entry_is_accepted(entry) ? SPEAKER_PEER : SPEAKER_SELF;
+}
+
 bool awaits_answer(const struct facts *facts)
 {
 	const struct side *self = &facts->self;
 
 	return self->sock->inode && !self->sock->send_q && self->sock->recv_q <= 1 &&
-	       last_speaker(facts) ==
-		       (entry_is_accepted(self->entry) ? SPEAKER_PEER : SPEAKER_SELF);
+	       last_speaker(facts) == asker(self->entry);
 }
 
 /* One program and the service that it asks or is. */
@@ -110,14 +114,33 @@ static int compare_waits(const void *left, const void *right)
 	return (a->longest < b->longest) - (a->longest > b->longest);
 }
 
-void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis)
+/* By its own tcp_info alone, which takes a fraction of the time of all the facts. */
+static bool may_wait(const struct tracked *entry)
+{
+	struct side side;
+
+	if (entry->row.sock.table != TABLE_TCP || entry->row.sock.state != STATE_ESTABLISHED)
+		return false;
+	sock_read_part(&entry->row.sock, PART_TCP_INFO, &side.tcp, sizeof(side.tcp));
+
+	enum speaker speaker = own_view(&side);
+
+	return speaker == SPEAKER_UNKNOWN || speaker == asker(entry);
+}
+
+void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis,
+			bool waits_only, const struct breather *breather)
 {
 	struct map by_key = { 0 };
 	struct facts facts;
+	size_t position = 0;
 
 	*overview = (struct overview){ 0 };
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
-		if (!entry->selected || entry->sighting == SIGHTING_CLOSED)
+		tracker_prefetch(diagnosis->tracker, position, true);
+		breathe_seldom(breather, &position);
+		if (!entry->selected || entry->sighting == SIGHTING_CLOSED ||
+		    (waits_only && !may_wait(entry)))
 			continue;
 		diagnosis_facts(&facts, diagnosis, entry);
 

@@ -121,17 +121,18 @@ static bool shows_either_end(const struct view *view, const struct tracked *entr
 }
 
 /* This looks at every socket, so it is done once a sample, and only while the page is shown. */
-static void gather_waits(struct view *view)
+bool view_study(struct view *view, const struct breather *breather)
 {
 	const struct scene *scene = scene_of(view);
 	struct overview overview;
 
-	if (!scene->settled || scene->time == view->waits.time)
-		return;
+	if (view->page != PAGE_PROBLEMS || !scene->settled || scene->left_out ||
+	    scene->time == view->waits.time)
+		return false;
 	view->waits.time = scene->time;
+	diagnosis_overview(&overview, scene->diagnosis, true, breather);
 	view->waits.lines.len = 0;
 	view->waits.count = 0;
-	diagnosis_overview(&overview, scene->diagnosis);
 	for (size_t i = 0; i < overview.waits.len; i++) {
 		if (!shows_either_end(view, overview.waits.items[i].example) ||
 		    view->waits.count++ >= WAITS_SHOWN)
@@ -140,6 +141,7 @@ static void gather_waits(struct view *view)
 		buf_putc(&view->waits.lines, '\n');
 	}
 	free(overview.waits.items);
+	return true;
 }
 
 int waits_strip_height(struct view *view, int room)
@@ -147,7 +149,6 @@ int waits_strip_height(struct view *view, int room)
 	/* An excerpt lacks the idle sockets, which are the very ones that wait. */
 	if (scene_of(view)->left_out)
 		return 0;
-	gather_waits(view);
 
 	int most = scene_of(view)->problems.len ? room / 8 : (room - 4) / 2;
 	int count = MIN(MIN(view->waits.count, WAITS_SHOWN), most);

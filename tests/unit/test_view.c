@@ -408,6 +408,7 @@ static void random_keys_and_sizes_give_whole_screens(void **state)
 		}
 		if (view_input(world->view, input).kind == ACTION_FILTER_ENTERED)
 			view_accept_filter(world->view);
+		view_study(world->view, NULL);
 		grid_reset(&world->grid, world->width, world->height);
 		view_draw(world->view, &world->grid);
 		for (int i = 0; i < world->width * world->height; i++) {

@@ -228,6 +228,7 @@ static inline int tear_down(void **state)
 
 static inline const char *screen(struct world *world)
 {
+	view_study(world->view, NULL);
 	grid_reset(&world->grid, world->width, world->height);
 	view_draw(world->view, &world->grid);
 	world->text.len = 0;
