@@ -188,7 +188,7 @@ abbreviation that ss accepts keeps its meaning.
 
 *--diff* _FILE_
 	Compare a recording of normal times with the next two seconds, or with
-	*--replay*.
+	*--replay*: all of that recording, or its two seconds from *--at*.
 
 *--report* _FILE_
 	Write one self-contained HTML page with findings and plots, from
