@@ -87,3 +87,9 @@ static inline bool options_select(const struct options *options)
 	return options->selection.any_table || options->selection.any_family ||
 	       options->words.len || options->filter_file;
 }
+
+/* --why about one moment of a replay. The samples before it only give it a past. */
+static inline bool options_ask_why_at(const struct options *options)
+{
+	return options->why && options->at && !options_repeat(options);
+}

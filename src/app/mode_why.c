@@ -33,12 +33,6 @@ static bool is_table(const struct options *options)
 	return options->format == FORMAT_CSV || options->format == FORMAT_TSV;
 }
 
-/* The samples before that moment only give it a past, and how many are played varies. */
-static bool is_about_a_moment(const struct options *options)
-{
-	return options->at && !options_repeat(options);
-}
-
 static void put_one(struct buf *out, const struct inquiry *inquiry, const struct told_finding *told)
 {
 	const struct options *options = inquiry->session->options;
@@ -142,15 +136,16 @@ static int take_sample(void *context, struct sampler *sampler, struct error *err
 	doubts_weigh_sample(inquiry->session, &sampler->tracker);
 	if (sampler->tracker.sample == 1)
 		inquiry->began = sampler->tracker.time.mono;
-	if (is_about_a_moment(options)) {
+
+	bool trouble =
+		now->finding_count && verdict_severity(now->findings[0]->verdict) >= SEVERITY_SLOW;
+
+	if (options_ask_why_at(options)) {
 		chronicle_add(&inquiry->chronicle, now);
-		inquiry->trouble = now->lapsed_count ||
-				   (now->finding_count &&
-				    verdict_severity(now->findings[0]->verdict) >= SEVERITY_SLOW);
+		inquiry->trouble = trouble || now->lapsed_count;
 		return 0;
 	}
-	if (now->finding_count)
-		inquiry->trouble |= verdict_severity(now->findings[0]->verdict) >= SEVERITY_SLOW;
+	inquiry->trouble |= trouble;
 	if (options->quiet)
 		return inquiry->trouble || (inquiry->duration && pace(inquiry, sampler));
 	if (options->watch)
@@ -224,7 +219,7 @@ static void put_closing(struct buf *out, const struct inquiry *inquiry,
 	}
 	buf_printf(out, "Nothing is stuck or slow: %u socket%s ", now->judged,
 		   now->judged == 1 ? "" : "s");
-	if (is_about_a_moment(inquiry->session->options)) {
+	if (options_ask_why_at(inquiry->session->options)) {
 		buf_puts(out, "at that time");
 	} else {
 		buf_puts(out, "watched for ");
@@ -241,7 +236,7 @@ static void put_summary(struct inquiry *inquiry, const struct sampler *sampler)
 	for (size_t i = 0; i < inquiry->chronicle.episodes.len; i++) {
 		const struct episode *episode = &inquiry->chronicle.episodes.items[i];
 
-		if (episode->ended && is_about_a_moment(options))
+		if (episode->ended && options_ask_why_at(options))
 			continue;
 		*VEC_PUSH(&inquiry->told) = (struct told_finding){ &episode->finding, NULL,
 								   episode->ended ? NULL : now };

@@ -25,10 +25,7 @@ static void note_missing_tables(const struct replay *replay)
 /* Whether the run is about one sample, and plays those before it only to have a past. */
 static bool wants_one_sample(const struct replay *replay)
 {
-	const struct options *options = replay->session->options;
-
-	return replay->pace == PACE_ONCE ||
-	       (options->why && replay->at.number && !options_repeat(options));
+	return replay->pace == PACE_ONCE || options_ask_why_at(replay->session->options);
 }
 
 /* Only now is it known what the run needs. */

@@ -17,13 +17,9 @@ static const struct finding *outcome_of(const struct finding_event *event,
 {
 	if (event->turn == TURN_BEGAN)
 		return event->finding;
-	for (size_t i = 0; i < conclusions->finding_count; i++) {
-		const struct finding *finding = conclusions->findings[i];
-
-		for (size_t at = 0; at < finding->member_count; at++)
-			if (finding->members[at].key == event->finding->key)
-				return finding;
-	}
+	for (size_t i = 0; i < conclusions->finding_count; i++)
+		if (finding_has_member(conclusions->findings[i], event->finding->key))
+			return conclusions->findings[i];
 	return NULL;
 }
 
