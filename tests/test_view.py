@@ -207,7 +207,7 @@ def many_descriptors(cleanup):
 
 def test_a_dear_sample_stretches_the_interval(sockq, sockets, many_descriptors):
     listener = sockets.listen(8080)
-    view = sockq.terminal("-Wn", "-I", "10ms")  # first, as select() takes low descriptors only
+    view = sockq.terminal("-Wn", "-I", "10ms")
     for _ in range(7000):
         sockets.connect(listener)
     view.wait_for(row("slowed to every", "14,001 sockets"))
@@ -219,8 +219,8 @@ def test_a_pause_rebuilds_idle_sockets_only_for_a_look(sockq, sockets, many_desc
             return int(statm.read().split()[1]) * resource.getpagesize()
 
     listener = sockets.listen(8080)
-    view = sockq.terminal("-Wtan", "-I", "200ms")
     pairs = [sockets.connect(listener, port=10000 + i) for i in range(7000)]
+    view = sockq.terminal("-Wtan", "-I", "200ms")  # last, so that the rows are in order of port
     view.wait_for("14,001 sockets")
     idle = time.monotonic() + 8  # a connection counts as idle after six seconds and an interval
     view.wait_for(lambda _: time.monotonic() > idle)

@@ -25,6 +25,7 @@ struct tracked {
 	int64_t seen_at;       /* monotonic: the last sighting, or the close */
 	uint32_t id;	       /* below tracker.id_limit, for side tables; reused after a close */
 	uint32_t first_sample; /* equal to tracker.sample when a side table must start afresh */
+	uint32_t joint_sample; /* the earlier first_sample of the connection's two ends */
 	uint32_t position;     /* on the list */
 	uint16_t capacity;     /* of the memory at row.sock.msg */
 	uint8_t sighting;      /* enum sighting */

@@ -66,6 +66,7 @@ static void pair(struct tracked *a, struct tracked *b)
 {
 	a->row.peer = &b->row;
 	b->row.peer = &a->row;
+	a->joint_sample = b->joint_sample = MIN(a->joint_sample, b->joint_sample);
 }
 
 /* Of a reuseport group, the one with the longest queue stands for all. */
@@ -156,6 +157,8 @@ static void link_entry(struct joiner *joiner, uint32_t at)
 			sock->dport ? lookup(joiner, &joiner->ends, sock->dport) : NULL;
 
 		entry->row.peer = peer ? &peer->row : NULL;
+		if (peer && sock->inode && peer->row.sock.dport == sock->inode)
+			pair(entry, peer);
 		if (sock->state == STATE_ESTABLISHED && sock->proto != PROTO_UNIX_DGRAM &&
 		    sock_unix_name(sock).len)
 			entry->listener = lookup(joiner, &joiner->listeners, name_key(sock));

@@ -84,6 +84,7 @@ static struct tracked *entry_new(struct tracker *tracker, const struct sock *soc
 		.key = key,
 		.id = id,
 		.first_sample = tracker->sample,
+		.joint_sample = tracker->sample,
 	};
 	store_message(entry, sock);
 	map_set(&tracker->ids, key, id);

@@ -286,7 +286,7 @@ static uint64_t natural_place(const struct view *view, const struct tracked *ent
 	uint64_t place = tier_of(view, entry, remnant);
 
 	place = place << 1 | remnant;
-	place = place << 26 | (known ? MIN(known->first_sample, newest) : newest);
+	place = place << 26 | (known ? MIN(known->joint_sample, newest) : newest);
 	place = place << 1 | !sock_is_inet(sock);
 	place = place << 32 | (sock_is_inet(sock) ? low << 16 | (high & 0xffff) : low);
 	return place << 1 | (sock->sport != low);

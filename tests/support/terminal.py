@@ -99,7 +99,9 @@ class Terminal:
     def read(self, timeout=0):
         """Take in what the program has written, waiting up to timeout for the first of it."""
         deadline = time.monotonic() + timeout + 0.5
-        while time.monotonic() < deadline and select.select([self._master], [], [], timeout)[0]:
+        poll = select.poll()
+        poll.register(self._master, select.POLLIN)
+        while time.monotonic() < deadline and poll.poll(timeout * 1000):
             data = os.read(self._master, 65536)
             self.raw += data
             self._stream.feed(data)

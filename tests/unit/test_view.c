@@ -137,6 +137,24 @@ static void new_rows_are_marked_and_closed_ones_linger(void **state)
 	expect_none(world, "+  new");
 }
 
+/* A dump that races with a connect shows one end a sample before the other. */
+static void an_end_that_comes_late_joins_the_other_for_good(void **state)
+{
+	struct world *world = *state;
+	struct fake *early = ADD(world, .process = "early", .sport = 80, .dport = 40000);
+
+	ADD(world, .process = "other", .sport = 80, .dport = 40001);
+	sample(world, 1);
+	ADD(world, .process = "late", .sport = 40000, .dport = 80);
+	sample(world, 1);
+	expect_before(world, "early ", "late ");
+	expect_before(world, "late ", "other ");
+	early->state = STATE_UNKNOWN;
+	sample(world, 8);
+	expect_none(world, "early ");
+	expect_before(world, "late ", "other ");
+}
+
 static void sorting_agrees_with_the_values(void **state)
 {
 	struct world *world = *state;
@@ -431,6 +449,7 @@ int main(void)
 		TEST(columns_give_way_by_priority),
 		TEST(the_selection_follows_its_socket),
 		TEST(new_rows_are_marked_and_closed_ones_linger),
+		TEST(an_end_that_comes_late_joins_the_other_for_good),
 		TEST(sorting_agrees_with_the_values),
 		TEST(later_sort_keys_settle_ties),
 		TEST(a_group_opens_its_sockets),
