@@ -1,10 +1,15 @@
 """--trace, on the real tracepoints."""
 
 import contextlib
+import itertools
 import json
 import os
+import pathlib
+import re
 import signal
 import socket
+import subprocess
+import time
 
 import pytest
 
@@ -12,6 +17,8 @@ from support import wait_until
 from support.sockets import port_of
 
 CLOSED_PORT = 9
+# The kernel's count is of the whole machine, so other traffic can bring this line about.
+SKIPPED = re.compile(r"sockq: up to (\d+) events are missing: .*\n")
 
 
 @pytest.fixture
@@ -31,12 +38,12 @@ def trace(sockq, netns, real_root):
         return "anon_inode:[timerfd]" in links
 
     def start(*args):
-        run = sockq.start("--format", "jsonl", *args)
+        run = sockq.start(*([] if "--record" in args else ["--format", "jsonl"]), *args)
         wait_until(lambda: attached(run), "the trace to attach")
 
         def finish():
             result = run.stop()
-            assert not result.stderr
+            assert not SKIPPED.sub("", result.stderr)
             return [json.loads(line) for line in result.lines]
 
         finish.run = run
@@ -106,9 +113,51 @@ def test_retransmits_agree_with_the_socket(trace, sockq, scenario):
     finish = trace("--trace=retransmit", "sport = :8080")
     scenario("loss")
     before = retransmitted()
+    finish.run.wait_for(lambda text: any(json.loads(line)["total_retrans"] >= before
+                                         for line in text.split("\n")[:-1]))
     events = finish()
     assert before <= sum(event["segments"] for event in events) <= retransmitted()
     assert sum(event["segments"] for event in events) == events[-1]["total_retrans"]
+
+
+@pytest.mark.parametrize("ending", ["delivered", "aborted"])
+def test_retransmits_that_the_kernel_leaves_out_are_made_up_for(trace, sockq, netns, sockets,
+                                                                ending):
+    def retransmitted():
+        return int(sockq("-Htn", "-C", "total_retrans", "dport = :8080").stdout)
+
+    finish = trace("--trace=retransmit", "dport = :8080")
+    client, server = sockets.connect(sockets.listen(8080))
+
+    def drop_at(hook):
+        netns.run("nft -f -", "flush ruleset; table inet t { chain c { "
+                  f"type filter hook {hook} priority 0; tcp dport 8080 drop; }}; }}")
+
+    drop_at("input")  # so that the first try leaves, and is never acknowledged
+    client.send(b"x")
+    drop_at("output")  # the kernel counts what fails here, and reports no retransmission
+    reported = retransmitted()
+    wait_until(lambda: retransmitted() > reported, "a retransmission that fails")
+    if ending == "delivered":
+        netns.run("nft flush ruleset")
+        server.recv(1)
+    counted = retransmitted()
+    sockets.abort(client)
+    events = finish()
+    totals = itertools.accumulate(event["segments"] for event in events)
+    assert [event["total_retrans"] for event in events] == list(totals)
+    assert events[-1]["total_retrans"] >= counted
+    assert any("seq" not in event for event in events)
+    assert ("seq" in events[-1]) == (ending == "delivered")
+
+
+def test_earlier_retransmits_are_not_made_up_for(trace, sockq, scenario):
+    scenario("loss")
+    before = int(sockq("-Htn", "-C", "total_retrans", "sport = :8080").stdout)
+    finish = trace("--trace=retransmit", "sport = :8080")
+    finish.run.wait_for(lambda text: text.count("\n") > 3)
+    first = finish()[0]
+    assert first["total_retrans"] - first["segments"] >= before
 
 
 def test_zero_window_closes_and_opens(trace, scenario):
@@ -171,8 +220,41 @@ def test_lost_events_are_counted(trace, sockets):
         server.recv(1)
     run.process.send_signal(signal.SIGCONT)
     result = run.stop(status=None)
-    lost = [int(word) for word in result.stderr.replace(",", "").split() if word.isdigit()]
-    assert lost and len(result.lines) + lost[-1] == sent
+    lost = re.findall(r"lost (\d+) events", result.stderr)
+    assert lost and len(result.lines) + int(lost[-1]) == sent
+
+
+def test_skipped_events_are_counted(trace, sockq, netns, sockets, tmp_path):
+    def skipped_by_kernel():
+        infos = ""
+        for path in pathlib.Path(f"/proc/{run.pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                infos += path.read_text()
+        return sum(map(int, re.findall(r"recursion_misses:\s*(\d+)", infos)))
+
+    # Packet steering makes one CPU interrupt the other with segments.
+    netns.run("ip link set lo mtu 1500 gso_max_segs 1")
+    netns.run("unshare --mount sh", "mount -t sysfs sysfs /sys && "
+              "echo 3 >/sys/class/net/lo/queues/rx-0/rps_cpus || true")
+    run = trace("--trace=cwnd", "--record", tmp_path / "t").run
+    listener = sockets.listen(8080)
+    with contextlib.ExitStack() as flows:
+        for _ in range(4):
+            client, server = sockets.connect(listener)
+            client.setblocking(True)
+            server.setblocking(True)
+            for cat in (subprocess.Popen(["cat", "/dev/zero"], stdout=client),
+                        subprocess.Popen(["cat"], stdin=server, stdout=subprocess.DEVNULL)):
+                flows.enter_context(cat)
+                flows.callback(cat.kill)
+        deadline = time.monotonic() + 10
+        while not (counted := skipped_by_kernel()):
+            if time.monotonic() > deadline:
+                pytest.skip("the kernel skipped no event")
+            time.sleep(0.05)
+    told = SKIPPED.search(run.stop().stderr)
+    assert told and int(told[1]) >= counted
+    assert told[0] in sockq("--replay", tmp_path / "t", "--trace").stderr
 
 
 def test_without_privilege_it_names_the_alternative(sockq_nobody):

@@ -6,7 +6,7 @@
 struct about {
 	int64_t interval;
 	uint32_t protos, states; /* as in struct selection */
-	uint64_t lost;		 /* events, since the recording began */
+	uint64_t lost, skipped;	 /* as in struct source, since the recording began */
 	uint32_t trace_kinds;	 /* bits of enum trace_kind */
 	bool all_netns;
 	bool filtered;	  /* a filter chose among those sockets */

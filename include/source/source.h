@@ -33,6 +33,9 @@ struct source {
 	int (*advance)(struct source *source, struct moment *time, struct error *err);
 	void (*free)(struct source *source);
 	uint64_t lost; /* events that were dropped before they could be drained */
+	/* Of any socket on the machine: events that the kernel did not trace. Set by unsubscribe().
+	 */
+	uint64_t skipped;
 };
 
 /*

@@ -162,6 +162,16 @@ static void tell_losses(struct stream *stream)
 	       stream->lost_told);
 }
 
+/* Once, at the end: on a busy host the count rises all the time, whatever the filter. */
+static void tell_skipped(const struct stream *stream)
+{
+	if (stream->source->skipped)
+		notify(&stream->session->console->notifier, NOTICE_WARNING,
+		       "up to %" PRIu64 " events are missing: the kernel skips one that interrupts "
+		       "the tracing of another",
+		       stream->source->skipped);
+}
+
 /* The nearest of the things that are due at a time of their own. */
 static int64_t next_deadline(const struct stream *stream, int64_t end)
 {
@@ -282,6 +292,7 @@ int events_run(struct session *session, struct sink *sink, struct error *err)
 	if (stream.result >= 0 && session->presentation.at_end)
 		flush(&stream);
 	tell_losses(&stream);
+	tell_skipped(&stream);
 	last_owners_free(&stream.owners);
 	return MIN(stream.result, 0);
 }

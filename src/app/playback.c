@@ -40,6 +40,7 @@ int playback_advance(struct source *source, struct moment *time, struct error *e
 	playback->placed = false;
 	*time = player_mark(playback->player).time;
 	source->lost = player_about(playback->player)->lost;
+	source->skipped = player_about(playback->player)->skipped;
 	return 1;
 }
 

@@ -63,6 +63,7 @@ int recorder_take(struct recorder *recorder, const struct sampler *sampler, stru
 			   .protos = query->selection.protos,
 			   .states = query->selection.states,
 			   .lost = session->source->lost,
+			   .skipped = session->source->skipped,
 			   .trace_kinds = session->options->trace_kinds,
 			   .all_netns = session->options->all_netns,
 			   .filtered = query->filter,

@@ -105,6 +105,7 @@ struct tcp_header {
 struct memory {
 	__u64 opened_at, entered_at; /* 0 if that was before the trace */
 	__u32 cwnd, ssthresh, zero_windows;
+	__u32 total_retrans, knows_retrans; /* as of the last event */
 	__u32 pid, inode;
 	char comm[16];
 };
@@ -283,6 +284,26 @@ static __always_inline struct trace_record *describe(enum trace_kind kind, struc
 	return record;
 }
 
+/*
+ * The kernel skips a program at times, and reports no retransmission that fails on this host. The
+ * socket counts them all, so one event stands for those before the latest `reported` segments.
+ */
+static __always_inline void make_up_retransmits(struct tcp_sock *tp, struct memory *memory,
+						__u32 reported)
+{
+	__u32 total = tp->total_retrans;
+	int missing = memory->knows_retrans ? (int)(total - reported - memory->total_retrans) : 0;
+	struct trace_record *record = missing > 0 ? describe(TRACE_RETRANSMIT, tp, memory) : 0;
+
+	memory->total_retrans = total;
+	memory->knows_retrans = 1;
+	if (!record)
+		return;
+	record->event.total_retrans = total - reported;
+	record->event.segments = missing;
+	submit(record);
+}
+
 SEC("tp_btf/inet_sock_set_state")
 int on_state(__u64 *args)
 {
@@ -300,10 +321,18 @@ int on_state(__u64 *args)
 		return 0;
 
 	struct memory *memory = recall(tp);
+	int opening = old_state == BPF_TCP_CLOSE || new_state == BPF_TCP_SYN_RECV;
+
+	if (memory && wanted(TRACE_RETRANSMIT)) {
+		/* An accepted socket starts with the count of its SYN-ACKs, which are no events. */
+		if (opening || old_state == BPF_TCP_SYN_RECV)
+			memory->knows_retrans = 0;
+		make_up_retransmits(tp, memory, 0);
+	}
+
 	struct trace_record *record =
 		shown && wanted(TRACE_STATE) ? describe(TRACE_STATE, tp, memory) : 0;
 	__u64 now = record ? record->event.time : bpf_ktime_get_ns() / 1000;
-	int opening = old_state == BPF_TCP_CLOSE || new_state == BPF_TCP_SYN_RECV;
 
 	if (record) {
 		record->head.idiag_state = new_state;
@@ -330,17 +359,23 @@ int on_retransmit(__u64 *args)
 
 	if (!tp || !socket_in_scope(tp))
 		return 0;
-	if (bpf_core_type_exists(struct trace_event_raw_tcp_retransmit_skb) && (int)args[2])
-		return 0;
 
-	struct trace_record *record = describe(TRACE_RETRANSMIT, tp, recall(tp));
+	struct memory *memory = recall(tp);
 	struct tcp_skb_cb *control = (void *)&skb->cb;
+	int failed =
+		bpf_core_type_exists(struct trace_event_raw_tcp_retransmit_skb) && (int)args[2];
+	__u32 segments = failed ? 0 : BPF_CORE_READ(control, tcp_gso_segs);
+
+	if (memory)
+		make_up_retransmits(tp, memory, segments);
+
+	struct trace_record *record = failed ? 0 : describe(TRACE_RETRANSMIT, tp, memory);
 
 	if (!record)
 		return 0;
 	record->event.flags |= TRACE_HAS_SEGMENT;
 	record->event.seq = BPF_CORE_READ(control, seq);
-	record->event.segments = BPF_CORE_READ(control, tcp_gso_segs);
+	record->event.segments = segments;
 	record->event.length = skb->len;
 	submit(record);
 	return 0;

@@ -74,6 +74,7 @@ static void read_about(struct about *about, struct reader *reader)
 	about->all_netns = flags & ABOUT_ALL_NETNS;
 	about->filtered = flags & ABOUT_FILTERED;
 	about->trace_kinds = (uint32_t)read_number(reader);
+	about->skipped = reader_has_more(reader) ? read_number(reader) : 0;
 }
 
 /* A record of the sample before can be taken once only, since its message is changed in place. */

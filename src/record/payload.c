@@ -17,6 +17,8 @@ void payload_begin(struct payload *payload, struct moment time, const struct abo
 				(about->all_netns ? ABOUT_ALL_NETNS : 0) |
 				(about->filtered ? ABOUT_FILTERED : 0));
 	put_number(out, about->trace_kinds);
+	if (about->skipped)
+		put_number(out, about->skipped);
 }
 
 static void end_run(struct payload *payload)

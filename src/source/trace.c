@@ -35,10 +35,11 @@ enum {
 static const struct {
 	const char *name;
 	uint32_t kinds;
+	bool makes_up; /* for the runs that the kernel skips */
 } programs[] = {
 	/* It also learns owners and ages, for every other kind. */
 	{ "on_state", UINT32_MAX },
-	{ "on_retransmit", BIT(TRACE_RETRANSMIT) },
+	{ "on_retransmit", BIT(TRACE_RETRANSMIT), true },
 	{ "on_reset_sent", BIT(TRACE_RESET) },
 	{ "on_reset_received", BIT(TRACE_RESET) },
 	{ "on_segment", BIT(TRACE_CWND) | BIT(TRACE_ACK) },
@@ -49,6 +50,7 @@ struct trace {
 	struct libbpf libbpf;
 	struct trace_settings settings;
 	struct bpf_object *object;
+	struct bpf_program *chosen[ARRAY_LEN(programs)];
 	struct bpf_link *links[ARRAY_LEN(programs)];
 	struct ring_buffer *ring;
 	int timer;
@@ -146,7 +148,7 @@ static int explain_refusal(int code, struct error *err)
 static int attach(struct trace *trace, struct error *err)
 {
 	const struct libbpf *libbpf = &trace->libbpf;
-	struct bpf_program *chosen[ARRAY_LEN(programs)];
+	struct bpf_program **chosen = trace->chosen;
 	int result = libbpf_open(libbpf, trace_bpf, trace_bpf_size, &trace->settings,
 				 sizeof(trace->settings), &trace->object, err);
 
@@ -189,14 +191,28 @@ static int trace_subscribe(struct source *source, const struct request *request,
 	return trace->timer;
 }
 
+/* The kernel does not run a program on a CPU where it is already running. */
+static uint64_t skipped_runs(const struct libbpf *libbpf, const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	libbpf->bpf_obj_get_info_by_fd(libbpf->bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
 /* What is already in the ring can still be drained. */
 static void trace_unsubscribe(struct source *source)
 {
 	struct trace *trace = trace_of(source);
 
 	for (size_t i = 0; i < ARRAY_LEN(programs); i++) {
+		if (!trace->links[i])
+			continue;
 		trace->libbpf.bpf_link__destroy(trace->links[i]);
 		trace->links[i] = NULL;
+		if (!programs[i].makes_up)
+			source->skipped += skipped_runs(&trace->libbpf, trace->chosen[i]);
 	}
 }
 
