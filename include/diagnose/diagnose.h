@@ -72,6 +72,13 @@ enum occupation {
 	OCCUPATION_COUNT,
 };
 
+/* What the selected sockets are doing. */
+struct overview {
+	uint32_t counts[OCCUPATION_COUNT];
+};
+
+struct overview diagnosis_overview(const struct diagnosis *diagnosis);
+
 /* Requests of one program to one service, or to it, that have long had no answer. */
 struct wait {
 	const struct tracked *example;
@@ -79,15 +86,10 @@ struct wait {
 	int64_t longest;
 };
 
-/* What the selected sockets are doing. The caller frees waits.items. */
-struct overview {
-	uint32_t counts[OCCUPATION_COUNT];
-	VEC(struct wait) waits; /* the largest first */
-};
+typedef VEC(struct wait) wait_list;
 
-/* With waits_only it is quicker, and the counts are incomplete. */
-void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis,
-			bool waits_only, const struct breather *breather);
+/* Among the selected sockets, the largest first. The caller frees the items. */
+wait_list diagnosis_waits(const struct diagnosis *diagnosis, const struct breather *breather);
 /* "nginx waits for app at 127.0.0.1:9000 on 10 connections, for up to 13 s" */
 void wait_put_text(struct buf *out, const struct wait *wait);
 

@@ -31,7 +31,7 @@ void findings_put_counters(struct buf *out, const struct conclusions *conclusion
 void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
 			const struct findings_style *style);
 /* The largest groups of requests that wait, if there are any. */
-void findings_put_waits(struct buf *out, const struct overview *overview,
+void findings_put_waits(struct buf *out, const wait_list *waits,
 			const struct findings_style *style);
 /* A sentence with the counts. */
 void findings_put_overview(struct buf *out, const struct overview *overview,

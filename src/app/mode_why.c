@@ -179,32 +179,37 @@ static void put_plain_answers(struct buf *out, const struct inquiry *inquiry,
 		buf_putc(out, '\n');
 }
 
+static void put_waits(struct buf *out, const struct inquiry *inquiry, const struct sampler *sampler)
+{
+	wait_list waits = diagnosis_waits(sampler->diagnosis, NULL);
+
+	findings_put_waits(out, &waits, &inquiry->style);
+	free(waits.items);
+}
+
 /* A filter is a question about those sockets, so they get an answer even if they are well. */
 static void put_healthy(struct buf *out, const struct inquiry *inquiry,
 			const struct sampler *sampler, const struct conclusions *now)
 {
-	bool asked = sampler->query->filter;
-	struct overview overview;
-
-	diagnosis_overview(&overview, sampler->diagnosis, false, NULL);
-
+	struct overview overview = diagnosis_overview(sampler->diagnosis);
 	uint32_t closed = overview.counts[OCCUPATION_TIME_WAIT];
-	uint32_t open = now->judged - closed - overview.counts[OCCUPATION_FINDING];
-	bool each = asked && open <= PLAIN_ANSWERS_MAX;
+	bool each = now->judged - closed - overview.counts[OCCUPATION_FINDING] <= PLAIN_ANSWERS_MAX;
 
 	if (each)
 		put_plain_answers(out, inquiry, sampler);
 	else
-		findings_put_waits(out, &overview, &inquiry->style);
-	if (asked && (!each || closed))
+		put_waits(out, inquiry, sampler);
+	if (!each || closed)
 		findings_put_overview(out, &overview, &inquiry->style);
-	free(overview.waits.items);
 }
 
 static void put_closing(struct buf *out, const struct inquiry *inquiry,
 			const struct sampler *sampler, const struct conclusions *now)
 {
-	put_healthy(out, inquiry, sampler, now);
+	if (sampler->query->filter)
+		put_healthy(out, inquiry, sampler, now);
+	else
+		put_waits(out, inquiry, sampler);
 	findings_put_counters(out, now, &inquiry->style);
 	if (inquiry->trouble) {
 		if (out->len > 1 && !memcmp(out->data + out->len - 2, "\n\n", 2))

@@ -63,7 +63,7 @@ static uint64_t wait_key(const struct tracked *entry)
 	return entry_is_accepted(entry) ? seed : address_hash(seed, end_address(sock, END_PEER));
 }
 
-static void count_wait(struct overview *overview, struct map *by_key, const struct facts *facts)
+static void count_wait(wait_list *waits, struct map *by_key, const struct facts *facts)
 {
 	const struct side *self = &facts->self;
 	const struct tracked *peer = facts->peer.entry;
@@ -73,14 +73,14 @@ static void count_wait(struct overview *overview, struct map *by_key, const stru
 	if (age < REQUEST_WAIT || (entry_is_accepted(self->entry) && peer && peer->selected))
 		return;
 
-	uint32_t at = map_add(by_key, wait_key(self->entry), (uint32_t)overview->waits.len);
+	uint32_t at = map_add(by_key, wait_key(self->entry), (uint32_t)waits->len);
 
 	if (at == MAP_NONE) {
-		at = (uint32_t)overview->waits.len;
-		*VEC_PUSH(&overview->waits) = (struct wait){ 0 };
+		at = (uint32_t)waits->len;
+		*VEC_PUSH(waits) = (struct wait){ 0 };
 	}
 
-	struct wait *wait = &overview->waits.items[at];
+	struct wait *wait = &waits->items[at];
 
 	wait->count++;
 	if (age > wait->longest)
@@ -103,6 +103,13 @@ static enum occupation occupation_of(const struct facts *facts)
 	if (state != STATE_ESTABLISHED || !self->tcp_len || !self->sock->inode)
 		return OCCUPATION_OTHER;
 	return awaits_answer(facts) ? OCCUPATION_WAITING : OCCUPATION_IDLE;
+}
+
+static enum occupation examine(struct facts *facts, const struct diagnosis *diagnosis,
+			       const struct tracked *entry)
+{
+	diagnosis_facts(facts, diagnosis, entry);
+	return diagnosis_finding_of(diagnosis, entry) ? OCCUPATION_FINDING : occupation_of(facts);
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -128,34 +135,40 @@ static bool may_wait(const struct tracked *entry)
 	return speaker == SPEAKER_UNKNOWN || speaker == asker(entry);
 }
 
-void diagnosis_overview(struct overview *overview, const struct diagnosis *diagnosis,
-			bool waits_only, const struct breather *breather)
+static bool is_overviewed(const struct tracked *entry)
 {
+	return entry->selected && entry->sighting != SIGHTING_CLOSED;
+}
+
+struct overview diagnosis_overview(const struct diagnosis *diagnosis)
+{
+	struct overview overview = { 0 };
+	struct facts facts;
+
+	TRACKER_FOR_EACH(entry, diagnosis->tracker)
+		if (is_overviewed(entry))
+			overview.counts[examine(&facts, diagnosis, entry)]++;
+	return overview;
+}
+
+wait_list diagnosis_waits(const struct diagnosis *diagnosis, const struct breather *breather)
+{
+	wait_list waits = { 0 };
 	struct map by_key = { 0 };
 	struct facts facts;
 	size_t position = 0;
 
-	*overview = (struct overview){ 0 };
 	TRACKER_FOR_EACH(entry, diagnosis->tracker) {
 		tracker_prefetch(diagnosis->tracker, position, true);
 		breathe_seldom(breather, &position);
-		if (!entry->selected || entry->sighting == SIGHTING_CLOSED ||
-		    (waits_only && !may_wait(entry)))
-			continue;
-		diagnosis_facts(&facts, diagnosis, entry);
-
-		enum occupation occupation = diagnosis_finding_of(diagnosis, entry)
-						     ? OCCUPATION_FINDING
-						     : occupation_of(&facts);
-
-		overview->counts[occupation]++;
-		if (occupation == OCCUPATION_WAITING)
-			count_wait(overview, &by_key, &facts);
+		if (is_overviewed(entry) && may_wait(entry) &&
+		    examine(&facts, diagnosis, entry) == OCCUPATION_WAITING)
+			count_wait(&waits, &by_key, &facts);
 	}
 	map_free(&by_key);
-	if (overview->waits.len)
-		qsort(overview->waits.items, overview->waits.len, sizeof(struct wait),
-		      compare_waits);
+	if (waits.len)
+		qsort(waits.items, waits.len, sizeof(struct wait), compare_waits);
+	return waits;
 }
 
 void wait_put_text(struct buf *out, const struct wait *wait)

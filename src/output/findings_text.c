@@ -271,23 +271,22 @@ void findings_put_leads(struct buf *out, const struct conclusions *conclusions,
 	}
 }
 
-void findings_put_waits(struct buf *out, const struct overview *overview,
-			const struct findings_style *style)
+void findings_put_waits(struct buf *out, const wait_list *waits, const struct findings_style *style)
 {
-	if (!overview->waits.len)
+	if (!waits->len)
 		return;
 	put_wrapped(out, style, 0,
 		    "Delivered but not answered (a slow server, or else long polls or one-way "
 		    "streams):");
-	for (size_t i = 0; i < MIN(overview->waits.len, WAITS_LISTED); i++) {
+	for (size_t i = 0; i < MIN(waits->len, WAITS_LISTED); i++) {
 		AUTO_BUF line = { 0 };
 
-		wait_put_text(&line, &overview->waits.items[i]);
+		wait_put_text(&line, &waits->items[i]);
 		put_paragraph(out, style, NULL, buf_cstr(&line));
 	}
-	if (overview->waits.len > WAITS_LISTED)
+	if (waits->len > WAITS_LISTED)
 		buf_printf(out, "%*sand %zu more; a filter narrows them down\n", INDENT, "",
-			   overview->waits.len - WAITS_LISTED);
+			   waits->len - WAITS_LISTED);
 	buf_putc(out, '\n');
 }
 

@@ -124,23 +124,24 @@ static bool shows_either_end(const struct view *view, const struct tracked *entr
 bool view_study(struct view *view, const struct breather *breather)
 {
 	const struct scene *scene = scene_of(view);
-	struct overview overview;
 
 	if (view->page != PAGE_PROBLEMS || !scene->settled || scene->left_out ||
 	    scene->time == view->waits.time)
 		return false;
 	view->waits.time = scene->time;
-	diagnosis_overview(&overview, scene->diagnosis, true, breather);
+
+	wait_list waits = diagnosis_waits(scene->diagnosis, breather);
+
 	view->waits.lines.len = 0;
 	view->waits.count = 0;
-	for (size_t i = 0; i < overview.waits.len; i++) {
-		if (!shows_either_end(view, overview.waits.items[i].example) ||
+	for (size_t i = 0; i < waits.len; i++) {
+		if (!shows_either_end(view, waits.items[i].example) ||
 		    view->waits.count++ >= WAITS_SHOWN)
 			continue;
-		wait_put_text(&view->waits.lines, &overview.waits.items[i]);
+		wait_put_text(&view->waits.lines, &waits.items[i]);
 		buf_putc(&view->waits.lines, '\n');
 	}
-	free(overview.waits.items);
+	free(waits.items);
 	return true;
 }
 
