@@ -9,6 +9,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import time
 
 import pytest
@@ -38,7 +39,7 @@ def trace(sockq, netns, real_root):
         return "anon_inode:[timerfd]" in links
 
     def start(*args):
-        run = sockq.start(*([] if "--record" in args else ["--format", "jsonl"]), *args)
+        run = sockq.start("--format", "jsonl", *args)
         wait_until(lambda: attached(run), "the trace to attach")
 
         def finish():
@@ -135,7 +136,7 @@ def test_retransmits_that_the_kernel_leaves_out_are_made_up_for(trace, sockq, ne
 
     drop_at("input")  # so that the first try leaves, and is never acknowledged
     client.send(b"x")
-    drop_at("output")  # the kernel counts what fails here, and reports no retransmission
+    drop_at("output")  # the socket counts what fails here, though nothing is sent
     reported = retransmitted()
     wait_until(lambda: retransmitted() > reported, "a retransmission that fails")
     if ending == "delivered":
@@ -224,37 +225,53 @@ def test_lost_events_are_counted(trace, sockets):
     assert lost and len(result.lines) + int(lost[-1]) == sent
 
 
-def test_skipped_events_are_counted(trace, sockq, netns, sockets, tmp_path):
-    def skipped_by_kernel():
+CHURN = """
+import socket, struct
+listener = socket.create_server(("127.0.0.1", 0))
+while True:
+    with socket.create_connection(listener.getsockname()) as client, listener.accept()[0]:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+"""
+
+
+def make_the_kernel_skip(netns, pid):
+    """Return its own count of the runs that it has skipped, of that process's programs."""
+    def skipped():
         infos = ""
-        for path in pathlib.Path(f"/proc/{run.pid}/fdinfo").iterdir():
+        for path in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir():
             with contextlib.suppress(FileNotFoundError):
                 infos += path.read_text()
         return sum(map(int, re.findall(r"recursion_misses:\s*(\d+)", infos)))
 
     # Packet steering makes one CPU interrupt the other with segments.
-    netns.run("ip link set lo mtu 1500 gso_max_segs 1")
     netns.run("unshare --mount sh", "mount -t sysfs sysfs /sys && "
               "echo 3 >/sys/class/net/lo/queues/rx-0/rps_cpus || true")
-    run = trace("--trace=cwnd", "--record", tmp_path / "t").run
-    listener = sockets.listen(8080)
-    with contextlib.ExitStack() as flows:
+    deadline = time.monotonic() + 10
+    with contextlib.ExitStack() as load:
         for _ in range(4):
-            client, server = sockets.connect(listener)
-            client.setblocking(True)
-            server.setblocking(True)
-            for cat in (subprocess.Popen(["cat", "/dev/zero"], stdout=client),
-                        subprocess.Popen(["cat"], stdin=server, stdout=subprocess.DEVNULL)):
-                flows.enter_context(cat)
-                flows.callback(cat.kill)
-        deadline = time.monotonic() + 10
-        while not (counted := skipped_by_kernel()):
-            if time.monotonic() > deadline:
-                pytest.skip("the kernel skipped no event")
+            load.callback(load.enter_context(subprocess.Popen([sys.executable, "-c", CHURN])).kill)
+        while not skipped() and time.monotonic() < deadline:
             time.sleep(0.05)
-    told = SKIPPED.search(run.stop().stderr)
-    assert told and int(told[1]) >= counted
-    assert told[0] in sockq("--replay", tmp_path / "t", "--trace").stderr
+    return skipped() or pytest.skip("the kernel skipped no event")
+
+
+def test_skipped_events_are_counted(trace, sockq, netns, sockets, tmp_path):
+    run = sockq.terminal("--trace=state", "--record", tmp_path / "t")
+    run.wait_for(lambda text: sockets.listen() and "recorded" in text)
+    skipped = make_the_kernel_skip(netns, run.pid)
+    run.press("\x03")
+    notice, progress = run.wait().text.split("\n")[-2:]
+    told = SKIPPED.fullmatch(notice + "\n")
+    assert told and int(told[1]) >= skipped and progress.startswith("recorded")
+    assert told[0] in sockq("--replay", tmp_path / "t", "--trace", "sport = :1").stderr
+    sockq("--replay", tmp_path / "t", "--report", tmp_path / "r")
+    assert "skipped by the kernel, at most" in (tmp_path / "r").read_text()
+
+
+def test_skips_of_other_kinds_are_not_counted(trace, netns):
+    run = trace("--trace=retransmit").run
+    make_the_kernel_skip(netns, run.pid)
+    assert not run.stop().stderr
 
 
 def test_without_privilege_it_names_the_alternative(sockq_nobody):

@@ -15,7 +15,7 @@ struct report {
 	const char *source; /* the recording's name, or NULL for a live run */
 	const char *filter; /* as it was typed; may be empty */
 	size_t stories;
-	uint64_t lost; /* events */
+	uint64_t lost, skipped; /* events, as in struct source */
 };
 
 void report_put(struct buf *out, const struct report *report);

@@ -33,6 +33,23 @@ void console_complain(const char *text)
 	file_write_all(STDERR_FILENO, line.data, line.len);
 }
 
+void console_show_progress(struct console *console, struct str text)
+{
+	AUTO_BUF line = { 0 };
+
+	buf_printf(&line, "\r%-*.*s%s", (int)console->progress_width, (int)text.len, text.ptr,
+		   text.len ? "" : "\r");
+	file_write_all(STDERR_FILENO, line.data, line.len);
+	console->progress_width = text.len;
+}
+
+void console_end_progress(struct console *console)
+{
+	if (console->progress_width)
+		file_write_all(STDERR_FILENO, "\n", 1);
+	console->progress_width = 0;
+}
+
 static void say_once(struct notifier *notifier, enum notice_level level, const char *text)
 {
 	struct console *console = CONTAINER_OF(notifier, struct console, notifier);
@@ -42,8 +59,11 @@ static void say_once(struct notifier *notifier, enum notice_level level, const c
 		return;
 	if (console->said.len == NOTICES_REMEMBERED)
 		map_clear(&console->said);
-	if (map_add(&console->said, hash_bytes(0, text, strlen(text)), 1) == MAP_NONE)
-		console_complain(text);
+	if (map_add(&console->said, hash_bytes(0, text, strlen(text)), 1) != MAP_NONE)
+		return;
+	if (console->progress_width)
+		console_show_progress(console, str_of(""));
+	console_complain(text);
 }
 
 static struct screen screen_of_stdout(enum color_choice color)

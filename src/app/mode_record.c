@@ -24,19 +24,13 @@ struct recording_run {
 
 	bool shows_progress;
 	int64_t progress_due;
-	size_t progress_width;
 	struct buf progress;
 };
 
 static void show_progress(struct recording_run *run)
 {
-	AUTO_BUF line = { 0 };
-
-	if (!run->shows_progress || !run->progress.len)
-		return;
-	run->progress_width = MAX(run->progress_width, run->progress.len);
-	buf_printf(&line, "\r%-*s", (int)run->progress_width, buf_cstr(&run->progress));
-	file_write_all(STDERR_FILENO, line.data, line.len);
+	if (run->shows_progress && run->progress.len)
+		console_show_progress(run->recorder.session->console, buf_str(&run->progress));
 }
 
 static void note_progress(struct recording_run *run, struct moment time, uint64_t count,
@@ -154,8 +148,7 @@ int mode_record(struct session *session, struct error *err)
 	int closed = recorder_close(&run.recorder, result ? &later : err);
 
 	show_progress(&run);
-	if (run.progress_width)
-		file_write_all(STDERR_FILENO, "\n", 1);
+	console_end_progress(session->console);
 	buf_free(&run.progress);
 	return result ? result : closed;
 }

@@ -106,7 +106,8 @@ static int make_page(struct session *session, struct buf *page, struct error *er
 			options->replay ? replay_of_source(session->source)->recording.name : NULL,
 		.filter = buf_cstr(&filter),
 		.stories = options->top ? (size_t)options->top : REPORT_STORIES,
-		.lost = session->source->lost + session->source->skipped,
+		.lost = session->source->lost,
+		.skipped = session->source->skipped,
 	};
 
 	highlights_finish(&gathering->highlights);

@@ -285,8 +285,8 @@ static __always_inline struct trace_record *describe(enum trace_kind kind, struc
 }
 
 /*
- * The kernel skips a program at times, and reports no retransmission that fails on this host. The
- * socket counts them all, so one event stands for those before the latest `reported` segments.
+ * The kernel skips a program at times, and older ones report no retransmission that fails on this
+ * host. The socket counts them all, so one event stands for those before the `reported` segments.
  */
 static __always_inline void make_up_retransmits(struct tcp_sock *tp, struct memory *memory,
 						__u32 reported)

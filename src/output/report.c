@@ -86,6 +86,9 @@ static void put_tiles(const struct page *page)
 		 (double)highlights->occasion.samples);
 	if (highlights->is_trace) {
 		put_tile(out, "events lost", scale_put_number, (double)page->report->lost);
+		if (page->report->skipped)
+			put_tile(out, "skipped by the kernel, at most", scale_put_number,
+				 (double)page->report->skipped);
 	} else {
 		put_tile(out, "sockets at most", scale_put_number,
 			 (double)highlights->most_sockets);

@@ -35,11 +35,11 @@ enum {
 static const struct {
 	const char *name;
 	uint32_t kinds;
-	bool makes_up; /* for the runs that the kernel skips */
+	bool always;
 } programs[] = {
 	/* It also learns owners and ages, for every other kind. */
-	{ "on_state", UINT32_MAX },
-	{ "on_retransmit", BIT(TRACE_RETRANSMIT), true },
+	{ "on_state", BIT(TRACE_STATE), true },
+	{ "on_retransmit", BIT(TRACE_RETRANSMIT) },
 	{ "on_reset_sent", BIT(TRACE_RESET) },
 	{ "on_reset_received", BIT(TRACE_RESET) },
 	{ "on_segment", BIT(TRACE_CWND) | BIT(TRACE_ACK) },
@@ -145,6 +145,11 @@ static int explain_refusal(int code, struct error *err)
 	return error_set(err, code, "the kernel refused its program, which needs Linux 5.12");
 }
 
+static bool is_needed(const struct trace *trace, size_t program)
+{
+	return programs[program].always || programs[program].kinds & trace->settings.kinds;
+}
+
 static int attach(struct trace *trace, struct error *err)
 {
 	const struct libbpf *libbpf = &trace->libbpf;
@@ -157,8 +162,7 @@ static int attach(struct trace *trace, struct error *err)
 	for (size_t i = 0; i < ARRAY_LEN(programs); i++) {
 		chosen[i] =
 			libbpf->bpf_object__find_program_by_name(trace->object, programs[i].name);
-		libbpf->bpf_program__set_autoload(chosen[i],
-						  programs[i].kinds & trace->settings.kinds);
+		libbpf->bpf_program__set_autoload(chosen[i], is_needed(trace, i));
 	}
 	result = libbpf->bpf_object__load(trace->object);
 	if (result)
@@ -167,7 +171,7 @@ static int attach(struct trace *trace, struct error *err)
 	if (!trace->ring)
 		return error_set(err, errno, "cannot map its ring buffer");
 	for (size_t i = 0; i < ARRAY_LEN(programs); i++)
-		if (programs[i].kinds & trace->settings.kinds &&
+		if (is_needed(trace, i) &&
 		    !(trace->links[i] = libbpf->bpf_program__attach(chosen[i])))
 			return explain_refusal(errno, err);
 	return 0;
@@ -192,13 +196,18 @@ static int trace_subscribe(struct source *source, const struct request *request,
 }
 
 /* The kernel does not run a program on a CPU where it is already running. */
-static uint64_t skipped_runs(const struct libbpf *libbpf, const struct bpf_program *program)
+static uint64_t most_events_skipped(const struct trace *trace, size_t program)
 {
+	const struct libbpf *libbpf = &trace->libbpf;
+	/* A run gives an event of each of its kinds at most, and retransmissions are made up for.
+	 */
+	uint32_t kinds = programs[program].kinds & trace->settings.kinds & ~BIT(TRACE_RETRANSMIT);
 	struct bpf_prog_info info = { 0 };
 	uint32_t size = sizeof(info);
 
-	libbpf->bpf_obj_get_info_by_fd(libbpf->bpf_program__fd(program), &info, &size);
-	return info.recursion_misses;
+	libbpf->bpf_obj_get_info_by_fd(libbpf->bpf_program__fd(trace->chosen[program]), &info,
+				       &size);
+	return info.recursion_misses * (uint64_t)__builtin_popcount(kinds);
 }
 
 /* What is already in the ring can still be drained. */
@@ -211,8 +220,7 @@ static void trace_unsubscribe(struct source *source)
 			continue;
 		trace->libbpf.bpf_link__destroy(trace->links[i]);
 		trace->links[i] = NULL;
-		if (!programs[i].makes_up)
-			source->skipped += skipped_runs(&trace->libbpf, trace->chosen[i]);
+		source->skipped += most_events_skipped(trace, i);
 	}
 }
 
