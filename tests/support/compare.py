@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from . import TIMEOUT
+
 # Applied to both outputs, once each socket is on one line and blanks are single.
 _ALLOWANCES = [(re.compile(pattern), replacement) for pattern, replacement in (
     # Clocks run on between two listings, and unanswered segments are sent again.
@@ -55,18 +57,23 @@ def _has_raw_diag(ss):
 def assert_same(sockq, ss, *args, ss_args=None, env=None):
     """Both programs must print the same records, which are returned.  ss_args defaults to args.
 
-    A live socket can change between the two runs, so a difference must show several times.
+    A live socket can change between the two runs, as at each retransmission.  So a difference must
+    show several times between two runs of ss that agree.
     """
     __tracebackhide__ = True
     require_known_version(ss)
-    for attempt in range(6):
-        time.sleep(0.05 * attempt)
+    deadline = time.monotonic() + 3 * TIMEOUT
+    before, differences = None, 0
+    while differences < 5 and time.monotonic() < deadline:
+        time.sleep(0.05 * differences)
         ours, theirs = records(sockq(*args, env=env)), records(ss(*(ss_args or args), env=env))
         if ours != theirs and _has_raw_diag(ss):
             # That handler ignores the selected states, and so does ss.
             theirs = [record for record in theirs if record in ours or not _RAW.search(record)]
         if ours == theirs:
             return ours
+        differences += theirs == before
+        before = theirs
     pytest.fail("\n".join([
         f"sockq and ss differ on {args} ({len(ours)} and {len(theirs)} records)",
         *(f"only sockq: {record}" for record in ours if record not in theirs),
