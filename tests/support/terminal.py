@@ -143,9 +143,8 @@ class Terminal:
         os.write(self._master, text.encode())
 
     def press(self, *keys):
-        """Press keys, each a character or a name from KEYS."""
-        for key in keys:
-            self.type(key if len(key) == 1 else KEYS[key])
+        """Press keys, each a character or a name from KEYS.  They arrive together."""
+        self.type("".join(key if len(key) == 1 else KEYS[key] for key in keys))
 
     def click(self, x, y, button=0):
         """Click at a cell, counted from 0.  Buttons 64 and 65 turn the wheel up and down."""
