@@ -85,6 +85,7 @@ class Terminal:
 
     def __init__(self, argv, columns, lines, **options):
         self._master, self._slave = os.openpty()
+        self._probe = os.open(os.ttyname(self._slave), os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
         self.screen = _Screen(columns, lines)
         self._stream = _Stream(self.screen)
         self.raw = b""
@@ -96,16 +97,29 @@ class Terminal:
             **{"stdin": self._slave, "stdout": self._slave, "stderr": self._slave, **options})
         self.pid = self.process.pid
 
+    def _is_writing(self):
+        """A terminal takes one write at a time, so even an empty one is refused during another."""
+        try:
+            return os.write(self._probe, b"")
+        except BlockingIOError:
+            return True
+
     def read(self, timeout=0):
-        """Take in what the program has written, waiting up to timeout for the first of it."""
+        """Take in what the program has written, waiting up to timeout for the first of it.
+
+        A frame is one write but arrives in pieces, so this ends only between two writes.
+        """
         deadline = time.monotonic() + timeout + 0.5
         poll = select.poll()
         poll.register(self._master, select.POLLIN)
         while time.monotonic() < deadline and poll.poll(timeout * 1000):
-            data = os.read(self._master, 65536)
+            data = b""
+            while (self._is_writing() or poll.poll(0)) and time.monotonic() < deadline + TIMEOUT:
+                if poll.poll(1):
+                    data += os.read(self._master, 65536)
             self.raw += data
             self._stream.feed(data)
-            timeout = 0.005  # the rest of a frame
+            timeout = 0.005  # a further write
 
     @property
     def lines(self):
@@ -185,5 +199,6 @@ class Terminal:
         self.read()
         os.close(self._master)
         os.close(self._slave)
+        os.close(self._probe)
         output = self.raw.decode(errors="replace")
         assert not SANITIZER_REPORT.search(output), output[-6000:]
