@@ -58,7 +58,7 @@ def stall_recording(sockq, sockets, tmp_path):
     path = tmp_path / "stall.sockq"
     client, server = sockets.connect(sockets.listen(8080))
     view = sockq.terminal("-Wn", *FAST, "--record", path)
-    view.wait_for("history 1s")
+    view.wait_for(re.compile(r"history [1-9]").search)
     assert "REC" in view.lines[0]
     server.setblocking(False)
 
