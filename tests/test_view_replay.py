@@ -9,7 +9,7 @@ pytest_plugins = ["view_fixtures"]
 
 def test_a_replay_seeks_and_finds(sockq, stall_recording):
     view = sockq.terminal("--replay", stall_recording, "-Wn", "--at", "+0s")
-    view.wait_for(row("PAUSED", "replay x1"))
+    view.wait_for(row(":", "PAUSED", "replay x1"))  # the very first picture has no clock
     start = clock(view)
     view.wait_for(row("●", "━", "█"))
     view.press("f")
