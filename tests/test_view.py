@@ -5,6 +5,7 @@ import errno
 import os
 import re
 import resource
+import signal
 import socket
 import time
 
@@ -61,10 +62,14 @@ def test_a_connection_between_samples_is_counted_once(sockq, sockets, aborted):
     listener = sockets.listen(8080)
     view = sockq.terminal("-Wtn", "-I", "1", "state", "all")
     view.wait_for("no trouble")
+    view.process.send_signal(signal.SIGSTOP)
+    apart = time.monotonic() + 1  # after a late sample, the next would come sooner
     for _ in range(20):
         client, server = sockets.connect(listener)
         sockets.abort(client) if aborted else client.close()
         server.close()
+    time.sleep(max(apart - time.monotonic(), 0))
+    view.process.send_signal(signal.SIGCONT)
     rate = re.compile(r"short-lived ([0-9.]+)/s")
     view.wait_for(rate.search)
     assert float(rate.search(view.text)[1]) < 30
