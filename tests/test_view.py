@@ -364,12 +364,13 @@ def test_the_mouse(watch):
     view.wait_for("WAITING")
 
 
-def test_an_idle_screen_sends_little(watch):
-    view = watch()
-    view.wait_for("no trouble")
-    start, ticks = len(view.raw), set()
-    view.wait_for(lambda _: ticks.add(clock(view)) or len(ticks) > 10)
-    assert (len(view.raw) - start) / len(ticks) < 300
+def test_an_idle_screen_sends_little(sockq, pair):
+    def sent(samples):
+        view = sockq.terminal("-Wn", *FAST, "-c", samples).wait()
+        assert b"no trouble" in view.raw and b":40001" in view.raw
+        return len(view.raw)
+
+    assert 0 < (sent(13) - sent(2)) / 11 < 300
 
 
 def test_a_frame_is_one_write(watch):
