@@ -232,13 +232,16 @@ def test_a_pause_rebuilds_idle_sockets_only_for_a_look(sockq, sockets, many_desc
     pairs[3000][0].send(b"x" * 777)
     sent = clock(view)
     ticks = set()
-    view.wait_for(lambda _: ticks.add(clock(view)) or len(ticks - {sent}) > 3)
+    view.wait_for(lambda _: ticks.add(clock(view)) or len(ticks - {sent}) > 4)
     live = resident()
-    view.press("Space", "Left")
-    view.wait_for(lambda _: "PAUSED" in view.lines[0] and clock(view) != max(ticks))
+    view.press("Space")
+    view.wait_for("PAUSED")
+    newest = clock(view)
+    view.press("Left", "Left")  # the sample after a late one can have the same tenth of a second
+    view.wait_for(lambda _: b"SEEKING" in view.raw and "PAUSED" in view.lines[0])
     view.wait_for(row("PAUSED", "14,001 sockets: 14,000 estab"))
-    assert b"SEEKING" in view.raw
     shown = clock(view)
+    assert shown != newest
     view.press("Left", "Right")
     view.wait_for(lambda _: view.raw.count(b"SEEKING") > 1 and "PAUSED" in view.lines[0])
     assert clock(view) == shown
