@@ -393,19 +393,29 @@ def slow_reader(lab):
     lab.until_server(lambda s: s.rwnd_limited > 1_500_000)
 
 
-@scenario()
-def reader_resumes(lab):
-    """A 1 MB/s stream whose reader stalls, and resumes 3 s after ready"""
+def stall_until(lab, resume):
     def stall_then_drain(conn):
-        os.read(wake, 1)
-        time.sleep(3)
+        resume()
         drain(conn)
 
-    wake, go = os.pipe()
     lab.server(writer(10_000, 0.01))
     lab.client(stall_then_drain)
     lab.until_server(lambda s: s.notsent and not s.unacked and s.last_data_sent > 1000)
+
+
+@scenario()
+def reader_resumes(lab):
+    """A 1 MB/s stream whose reader stalls, and resumes 3 s after ready"""
+    wake, go = os.pipe()
+    stall_until(lab, lambda: (os.read(wake, 1), time.sleep(3)))
     os.write(go, b"!")
+
+
+@scenario()
+def reader_on_cue(lab):
+    """The same, but the client resumes when it gets SIGUSR1"""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
+    stall_until(lab, lambda: signal.sigwait({signal.SIGUSR1}))
 
 
 @scenario(rtt=20)

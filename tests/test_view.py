@@ -18,9 +18,11 @@ pytest_plugins = ["view_fixtures"]
 
 
 def test_a_stall_and_its_recovery(sockq, scenario):
-    scenario("reader-resumes")
+    [client] = scenario("reader-on-cue").pids("client")
     view = sockq.terminal("-W", "-tn", "state", "all", "( sport = :8080 or dport = :8080 )",
                           "-I", "200ms", columns=80, lines=24)
+    view.wait_for("1 stuck")
+    os.kill(client, signal.SIGUSR1)
     view.wait_for("recovered after")
     view.press("6")
     view.wait_for(row("server -> client", "stalled: zero window"))
