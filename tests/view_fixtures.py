@@ -29,7 +29,8 @@ def clock(view):
 def pair(sockets):
     """The client's and the server's end of a connection to port 8080, with 5 bytes unread."""
     client, server = sockets.connect(sockets.listen(8080), port=40001)
-    client.send(b"hello")
+    client.send(b" hello")
+    server.recv(1)  # or after 5 s it is an unread request, whose finding reorders the rows
     return client, server
 
 
