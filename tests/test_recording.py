@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import re
 import signal
 import socket
@@ -13,10 +14,11 @@ import zlib
 import pytest
 
 import recording_reader
-from support import CASES, wait_until
+from support import CASES, TIMEOUT, wait_until
 from support.sockets import md5_key
 from test_containers import DOCKER, ID, cgroups, inmate  # noqa: F401
 
+NETLINK_SOCK_DIAG, TCP_CLOSES = 4, 1
 VERSION_1 = CASES / "version-1.sockq"
 CLOCKS = re.compile(r"timer:\((\w+),[^)]*\)|\b(lastsnd|lastrcv|lastack|busy|rwnd_limited):\S+"
                     r'|"(\w*time|timer_expires|last_\w+|\w+_limited)":[^,}]+')
@@ -49,19 +51,44 @@ def wait_samples(sockq, path, more=3):
     wait_until(lambda: count_frames(sockq, path) >= wanted, f"{wanted} samples")
 
 
+def stop_between_samples(run):
+    """SIGSTOP alone can land in the middle of one."""
+    def read(name):
+        return pathlib.Path(f"/proc/{run.pid}/{name}").read_text()
+
+    def stopped_in_poll():
+        call = read("syscall").split()[0]
+        if "poll" not in read("wchan") or read("syscall").split()[0] != call:
+            return False
+        run.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "State:\tT" in read("status") and read("syscall") != "running\n")
+        if read("syscall").split()[0] == call:
+            return True
+        run.process.send_signal(signal.SIGCONT)
+        return False
+
+    wait_until(stopped_in_poll, "a stop between two samples")
+
+
 @pytest.fixture
 def short_connections(sockq, sockets, tmp_path):
     """A recording in which 64 connections of 16 KiB each come and go between two samples."""
     path = tmp_path / "short.sockq"
     listener = sockets.listen(8080)
+    # The kernel sends close events a little later, and to its oldest subscriber last.
+    closes = sockets.new(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
+    closes.bind((0, TCP_CLOSES))
+    closes.settimeout(TIMEOUT)
     recorder = start_recording(sockq, path, "-t")
-    recorder.process.send_signal(signal.SIGSTOP)
+    stop_between_samples(recorder)
     for _ in range(64):
         client, server = sockets.connect(listener)
         server.sendall(bytes(16384))
         server.close()
         client.recv(16385, socket.MSG_WAITALL)
         client.close()
+        for _ in client, server:
+            closes.recv(4096)
     recorder.process.send_signal(signal.SIGCONT)
     wait_until(lambda: len(sockq("--replay", path, "-HEt").lines) >= 128, "the close events")
     recorder.stop()
