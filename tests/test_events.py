@@ -2,7 +2,6 @@
 
 import json
 import os
-import pathlib
 import re
 import signal
 import socket
@@ -12,19 +11,14 @@ import time
 import pytest
 
 from support import wait_until
-
-
-def subscriptions():
-    """The rows of /proc/net/netlink for sock_diag sockets that have joined a group."""
-    rows = pathlib.Path("/proc/thread-self/net/netlink").read_text().splitlines()[1:]
-    return [row for row in map(str.split, rows) if row[1] == "4" and int(row[3], 16)]
+from support.processes import subscriptions
 
 
 @pytest.fixture
 def follow(sockq, netns):
     def start(*args, program=sockq, **options):
         run = program.start("-E", *args, **options)
-        wait_until(lambda: subscriptions() or not run.running, "the subscription")
+        wait_until(lambda: not run.running or subscriptions(run), "the subscription")
         return run
 
     return start
@@ -66,8 +60,8 @@ def test_an_event_has_the_final_counters(follow, sockets):
 @pytest.mark.parametrize("flags, groups",
                          [("-t4", 1), ("-u4", 2), ("-t", 5), ("-6", 12), ("-n", 15)])
 def test_only_the_selected_groups_are_joined(follow, flags, groups):
-    follow(flags)
-    assert [int(row[3], 16) for row in subscriptions()] == [groups]
+    run = follow(flags)
+    assert [int(row[3], 16) for row in subscriptions(run)] == [groups]
 
 
 def test_the_filter_applies_and_c_counts_what_is_shown(follow):
@@ -114,7 +108,7 @@ def test_every_close_is_shown_or_counted_as_lost(follow, sockq_nobody):
         for _ in range(1000):
             close_udp(7100)
         rounds.append(1000)
-        return int(subscriptions()[0][8])  # drops
+        return int(subscriptions(run)[0][8])  # drops
 
     rounds = []
     run = follow("-Hun", program=sockq_nobody)
@@ -137,7 +131,7 @@ def test_a_recording_gives_its_closes_again(sockq, sockets, tmp_path):
     def replayed(*args):
         return sockq("--replay", recording, "-Hunap", *args, status=None).stdout
 
-    wait_until(lambda: subscriptions() and ":7100" in replayed(), "a recorded sample")
+    wait_until(lambda: subscriptions(run) and ":7100" in replayed(), "a recorded sample")
     sock.close()
     event = wait_until(lambda: replayed("-E"), "the recorded close")
     assert "127.0.0.1:7100" in event and f"pid={os.getpid()}," in event

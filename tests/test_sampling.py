@@ -13,6 +13,7 @@ import time
 import pytest
 
 from support import PROJECT, diag, require, wait_until
+from support.processes import subscriptions
 from support.sockets import port_of
 
 
@@ -253,13 +254,9 @@ def test_a_real_reused_address_pair_closes_and_opens(sockq, sockets):
 
 
 def test_events_are_added_up_over_the_whole_run(sockq, sockets):
-    def subscribers():
-        with open("/proc/thread-self/net/netlink") as table:
-            return [line for line in table if re.match(r"\S+ +4 +\d+ +0*[1-9a-f]", line)]
-
     listener = sockets.listen(80)
     run = sockq.start("-HtnE", "-c3", "--group-by=sport", "-Cevent", "sport = :80")
-    wait_until(subscribers, "the subscription")
+    wait_until(lambda: subscriptions(run), "the subscription")
     for _ in range(3):
         for end in sockets.connect(listener):
             end.close()

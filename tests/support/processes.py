@@ -1,6 +1,8 @@
 """Other processes for sockq to look at."""
 
+import contextlib
 import os
+import pathlib
 import subprocess
 import sys
 
@@ -15,6 +17,20 @@ exec(sys.argv[2])
 os.write(1, b"ready\\n")
 os.read(0, 1)
 """
+
+
+def subscriptions(run):
+    """The rows of /proc/net/netlink for a run's sock_diag sockets that have joined a group.
+
+    A run of --all-netns in another test has such a socket in this namespace too.
+    """
+    held = set()
+    for link in pathlib.Path(f"/proc/{run.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            held.add(os.readlink(link))
+    rows = pathlib.Path("/proc/thread-self/net/netlink").read_text().splitlines()[1:]
+    return [row for row in map(str.split, rows)
+            if row[1] == "4" and int(row[3], 16) and f"socket:[{row[9]}]" in held]
 
 
 class _Child:
