@@ -21,6 +21,7 @@ limit={timeout}
 for argument; do
     [[ $argument =~ $endless ]] && limit=3
 done
+[[ " $* " =~ \ --(duration\ [1-3]s|samples\ [1-3])\  ]] && limit={timeout}
 timeout --foreground --signal=INT --kill-after={timeout} $limit {sockq} "$@"
 status=$?
 case $status/$limit in
