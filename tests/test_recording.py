@@ -174,7 +174,7 @@ def test_changes_and_close_events_come_back(sockq, sockets, path):
     server.recv(2000)
     server.close()
     client.close()
-    wait_until(lambda: "40000" in sockq("--replay", path, "-Etn").stdout, "the close event")
+    wait_until(lambda: sockq("--replay", path, "-Etn").stdout.count(":40000") >= 2, "both closes")
     wait_samples(sockq, path)
     recorder.stop()
     changes = sockq("--replay", path, "--changes", "-tH", "-Csport,event", "sport = :40000")
