@@ -10,7 +10,7 @@ import pytest
 from support import require
 from support.program import NOBODY, Program
 
-PORT, OWNER = 18765, "steadfast"
+PORT, OWNER = 18766, "steadfast"  # a port that no other test looks for with --all-netns
 SOON = "-I 20ms --duration 60ms"
 # Each mode's arguments, and what its output holds if it succeeds.
 MODES = {
