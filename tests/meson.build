@@ -1,6 +1,6 @@
 unit_tests = [
-  'all_netns', 'base', 'diag', 'filter', 'findings', 'join', 'rare_rows', 'recording', 'report', 'rules',
-  'tracker', 'view', 'view_reading',
+  'all_netns', 'base', 'diag', 'filter', 'findings', 'join', 'period', 'rare_rows', 'recording',
+  'report', 'rules', 'tracker', 'view', 'view_reading',
 ]
 fuzzers = [
   'container', 'diag', 'field_list', 'filter', 'lookup', 'options', 'procfs', 'recording',

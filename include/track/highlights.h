@@ -76,6 +76,7 @@ struct highlights {
 	uint64_t most_sockets;
 	double acked, received, retransmits;
 	struct meter meter;
+	struct openings openings;
 
 	struct league {
 		struct map scores; /* the bits of a float, for each live socket that has one */

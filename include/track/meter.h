@@ -26,16 +26,12 @@ struct traffic meter_read(struct meter *meter, const struct tracker *tracker,
 			  const struct tracked *entry);
 void meter_free(struct meter *meter);
 
-/* Counts the sockets that opened within one interval. Zeroed is none. */
+/* Counts the sockets that open, a sample at a time. Zeroed is none. */
 struct openings {
 	uint32_t alive, heard, lingering;
+	uint32_t heard_alone, lingering_alone; /* in the sample before */
 };
 
 void openings_add(struct openings *openings, const struct tracked *entry);
-
-/* A short connection may leave both a close event and a TIME-WAIT socket, and nothing links them.
- */
-static inline uint32_t openings_count(struct openings openings)
-{
-	return openings.alive + MAX(openings.heard, openings.lingering);
-}
+/* Ends a sample, and returns how many opened in it. */
+uint32_t openings_take(struct openings *openings);

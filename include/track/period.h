@@ -63,8 +63,8 @@ struct flow {
 	uint64_t samples, last_sample; /* in which it had a socket */
 	double sums[MEASURE_COUNT];
 	double rtt_count;
-	struct openings openings; /* in the latest sample */
-	bool merged;		  /* into another flow, by period_adopt() */
+	struct openings openings;
+	bool merged; /* into another flow, by period_adopt() */
 };
 
 /* Zeroed is empty. */
@@ -72,7 +72,7 @@ struct period {
 	struct occasion occasion;
 	VEC(struct flow) flows;
 	struct map positions;
-	struct map served;	/* the ports that have a listener */
+	struct map served;	/* by port: the position of a listener in the latest sample */
 	struct map last_owners; /* for the sockets that have no owner any more */
 	struct meter meter;
 	struct arena names;

@@ -268,7 +268,6 @@ void highlights_add_sample(struct highlights *highlights, const struct tracker *
 {
 	double interval = tracker->elapsed > 0 ? (double)tracker->elapsed / USEC_PER_SEC : 1e-3;
 	double totals[TOTAL_CURVES] = { 0 };
-	struct openings openings = { 0 };
 
 	occasion_add(&highlights->occasion, tracker->host, tracker->time);
 	TRACKER_FOR_EACH(entry, tracker) {
@@ -278,7 +277,7 @@ void highlights_add_sample(struct highlights *highlights, const struct tracker *
 			note_end(highlights, entry->key);
 		if (!entry->selected)
 			continue;
-		openings_add(&openings, entry);
+		openings_add(&highlights->openings, entry);
 		totals[TOTAL_TX_RATE] += traffic.sent / interval;
 		totals[TOTAL_RX_RATE] += traffic.received / interval;
 		totals[TOTAL_RETRANS_RATE] += traffic.retransmits / interval;
@@ -290,7 +289,7 @@ void highlights_add_sample(struct highlights *highlights, const struct tracker *
 		if (entry->sighting == SIGHTING_SEEN)
 			totals[TOTAL_DROP_RATE] += add_entry(highlights, entry, traffic, interval);
 	}
-	totals[TOTAL_OPEN_RATE] = openings_count(openings) / interval;
+	totals[TOTAL_OPEN_RATE] = openings_take(&highlights->openings) / interval;
 	highlights->most_sockets = MAX(highlights->most_sockets, (uint64_t)totals[TOTAL_SOCKETS]);
 	for (enum total_curve curve = 0; curve < TOTAL_EVENT_RATE; curve++)
 		if (tracker->elapsed > 0 || curve < TOTAL_TX_RATE)

@@ -48,3 +48,19 @@ void openings_add(struct openings *openings, const struct tracked *entry)
 	else if (entry->short_lived && entry->row.event == EVENT_CLOSED)
 		openings->heard++;
 }
+
+/*
+ * A short connection may leave both a close event and a TIME-WAIT socket, and nothing links them.
+ * They come in one sample or in two that follow each other.
+ */
+uint32_t openings_take(struct openings *openings)
+{
+	uint32_t heard = openings->heard - MIN(openings->heard, openings->lingering_alone);
+	uint32_t lingering = openings->lingering - MIN(openings->lingering, openings->heard_alone);
+	uint32_t both = MIN(heard, lingering);
+	uint32_t count = openings->alive + MAX(heard, lingering);
+
+	*openings = (struct openings){ .heard_alone = heard - both,
+				       .lingering_alone = lingering - both };
+	return count;
+}

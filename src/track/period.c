@@ -295,20 +295,35 @@ static void credit(struct period *period, uint32_t position, const struct tracke
 	}
 }
 
-static const char *process_of(const struct tracked *entry, enum role role)
+/* A close event is joined to nothing, yet must go to the flow that gets its TIME-WAIT socket. */
+static const struct tracked *listener_of(const struct period *period, const struct tracker *tracker,
+					 const struct tracked *entry)
+{
+	uint32_t position = entry->short_lived
+				    ? map_get(&period->served, port_key(&entry->row.sock))
+				    : MAP_NONE;
+
+	return position == MAP_NONE ? entry->listener : tracker->list.items[position];
+}
+
+static const char *process_of(const struct period *period, const struct tracker *tracker,
+			      const struct tracked *entry, enum role role)
 {
 	struct holders holders = row_holders(&entry->row);
+	const struct tracked *listener = listener_of(period, tracker, entry);
 
-	if (!holders.count && role == ROLE_INBOUND && entry->listener)
-		holders = row_holders(&entry->listener->row);
+	if (!holders.count && role == ROLE_INBOUND && listener)
+		holders = row_holders(&listener->row);
 	return holders.count ? holders.items[0].name : "";
 }
 
-static void add_entry(struct period *period, const struct tracked *entry, struct traffic traffic)
+static void add_entry(struct period *period, const struct tracker *tracker,
+		      const struct tracked *entry, struct traffic traffic)
 {
 	const struct sock *sock = &entry->row.sock;
 	struct identity identity = identity_of(period, &entry->row);
-	uint32_t position = flow_of(period, &identity, process_of(entry, identity.role));
+	uint32_t position =
+		flow_of(period, &identity, process_of(period, tracker, entry, identity.role));
 	double values[MEASURE_COUNT] = { [MEASURE_TX_RATE] = traffic.sent,
 					 [MEASURE_RX_RATE] = traffic.received,
 					 [MEASURE_RETRANS_RATE] = traffic.retransmits };
@@ -325,7 +340,7 @@ void period_add(struct period *period, const struct tracker *tracker)
 	map_clear(&period->served);
 	TRACKER_FOR_EACH(entry, tracker)
 		if (sock_is_inet(&entry->row.sock) && is_listener(&entry->row.sock))
-			map_set(&period->served, port_key(&entry->row.sock), 0);
+			map_set(&period->served, port_key(&entry->row.sock), entry->position);
 	/* Those without an owner go second, to join the flow of one that has. */
 	for (int owned = 1; owned >= 0; owned--) {
 		TRACKER_FOR_EACH(entry, tracker) {
@@ -337,14 +352,13 @@ void period_add(struct period *period, const struct tracker *tracker)
 			bool nameless = entry->short_lived && !entry->row.sock.dport;
 
 			if (entry->selected && !nameless)
-				add_entry(period, entry, traffic);
+				add_entry(period, tracker, entry, traffic);
 		}
 	}
 	for (size_t i = 0; i < period->flows.len; i++) {
 		struct flow *flow = &period->flows.items[i];
 
-		flow->sums[MEASURE_OPENS] += openings_count(flow->openings);
-		flow->openings = (struct openings){ 0 };
+		flow->sums[MEASURE_OPENS] += openings_take(&flow->openings);
 	}
 }
 

@@ -29,6 +29,7 @@ struct fake {
 	uint32_t netns;
 	size_t tcp_len;
 	bool from_proc, gone, unselected;
+	bool heard; /* it is a close event */
 	/* Added for each second that passes. */
 	struct {
 		uint64_t acked, received, busy, rwnd_limited, sndbuf_limited;
@@ -173,7 +174,9 @@ static inline struct sock decode(struct fake *fake)
 {
 	struct batch batch = { .netns = fake->netns,
 			       .table = TABLE_TCP,
-			       .origin = fake->from_proc ? ORIGIN_PROC : ORIGIN_DUMP };
+			       .origin = fake->heard	   ? ORIGIN_CLOSED
+					 : fake->from_proc ? ORIGIN_PROC
+							   : ORIGIN_DUMP };
 	size_t len = fake->from_proc ? offsetof(struct fake, mem_attr)
 				     : offsetof(struct fake, tcp) + fake->tcp_len;
 	struct error err;
