@@ -1,6 +1,8 @@
 """Streams of samples, rates, --changes and waits."""
 
+import contextlib
 import json
+import os
 import pathlib
 import re
 import signal
@@ -81,6 +83,23 @@ def test_ticks_do_not_drift(sockq, sockets):
     run.wait_for(lambda text: sum(float(line) > resumed for line in text.split()) > 6)
     later = [float(line) for line in run.stop().lines if float(line) > resumed]
     assert min((moment - first + 0.001) % 0.2 for moment in later) < 0.04
+
+
+def test_a_sample_that_overruns_is_followed_by_a_rest(sockq, netns, tmp_path):
+    def open_if_read():
+        with contextlib.suppress(OSError):
+            return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+
+    os.mkfifo(pipe := tmp_path / "pipe")
+    run = sockq.start("-Ht", "-c2", "-I500ms", "-Ctime", "--format=csv",
+                      env={"TCPDIAG_FILE": str(pipe)})
+    for samples, delay in (1, 0.55), (2, 0):
+        with open(wait_until(open_if_read, "a sample to begin"), "wb") as dump:
+            time.sleep(delay)
+            dump.write(diag.dump(diag.inet()))
+        run.wait_for(lambda text: text.count("\n") == samples)
+    first, second = map(float, run.wait().lines)
+    assert second - first > 0.9
 
 
 def test_each_sample_is_flushed_and_a_signal_ends_the_stream(sockq, sockets):

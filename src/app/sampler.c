@@ -395,7 +395,7 @@ int sampler_take(struct sampler *sampler, struct error *err)
 		result = interpret_sample(sampler, err);
 	/* A sample that overran its interval must not be followed at once by another. */
 	if (!source->advance)
-		schedule_next(sampler, clock_mono() - sampler->interval / 2);
+		schedule_next(sampler, clock_mono());
 	return result < 0 ? result : 1;
 }
 
