@@ -75,9 +75,9 @@ static void count_wait(wait_list *waits, struct map *by_key, const struct facts 
 
 	uint32_t at = map_add(by_key, wait_key(self->entry), (uint32_t)waits->len);
 
-	if (at == MAP_NONE) {
-		at = (uint32_t)waits->len;
-		*VEC_PUSH(waits) = (struct wait){ 0 };
+	if (at >= waits->len) {
+		*VEC_PUSH(waits) = (struct wait){ self->entry, 1, age };
+		return;
 	}
 
 	struct wait *wait = &waits->items[at];
