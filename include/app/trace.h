@@ -4,7 +4,8 @@
 #include "app/options.h"
 #include "model/trace.h"
 
-/* A list such as "cwnd,reset", or "" for the default. Returns bits of enum trace_kind, or -EINVAL.
+/*
+ * A list such as "cwnd,reset", or "" for the default. Returns bits of enum trace_kind, or -EINVAL.
  */
 int trace_parse_kinds(const char *list, struct error *err);
 

@@ -1,4 +1,5 @@
-/* libbpf, loaded on demand, and the programs of src/bpf. All of it exists only if SOCKQ_BPF is 1.
+/*
+ * libbpf, loaded on demand, and the programs of src/bpf. All of it exists only if SOCKQ_BPF is 1.
  */
 #pragma once
 

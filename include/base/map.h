@@ -1,4 +1,5 @@
-/* A hash index from 64-bit keys to 32-bit values, usually positions in an array. Zeroed is empty.
+/*
+ * A hash index from 64-bit keys to 32-bit values, usually positions in an array. Zeroed is empty.
  */
 #pragma once
 

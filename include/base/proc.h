@@ -14,7 +14,8 @@ const char *proc_root(void);
 /* Writes a path below proc_root() into `path`, and returns that. */
 const char *proc_path(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Replaces the content of out by a file below proc_root(), less its last newline. NULL on failure.
+/*
+ * Replaces the content of out by a file below proc_root(), less its last newline. NULL on failure.
  */
 char *proc_read(struct buf *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -23,7 +24,8 @@ const char *proc_find_line(const char *text, const char *label);
 /* The number after `name` on that line, as in "TCP: inuse 6 orphan 0"; 0 if there is none. */
 uint64_t proc_find_count(const char *text, const char *label, const char *name);
 
-/* Replaces the content of ids by the entries of a directory that are numbers, in ascending order.
+/*
+ * Replaces the content of ids by the entries of a directory that are numbers, in ascending order.
  */
 int proc_list_ids(const char *directory, id_list *ids);
 

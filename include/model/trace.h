@@ -22,7 +22,8 @@ enum trace_flags {
 
 /* Recordings store this, so members are only ever added at its end. */
 struct trace_event {
-	/* A struct holder: the first process that was seen using the socket. pid is 0 if none was.
+	/*
+	 * A struct holder: the first process that was seen using the socket. pid is 0 if none was.
 	 */
 	__u32 pid, tid;
 	__s32 fd;

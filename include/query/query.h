@@ -52,7 +52,8 @@ struct query {
 int query_parse(struct query *query, const struct query_text *text, struct error *err);
 void query_free(struct query *query);
 
-/* The words that complete a command line, one a line: kind is states, filter, tables or families.
+/*
+ * The words that complete a command line, one a line: kind is states, filter, tables or families.
  */
 bool query_put_words(struct buf *out, const char *kind);
 

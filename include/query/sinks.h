@@ -4,7 +4,8 @@
 #include "query/field_list.h"
 #include "query/order.h"
 
-/* Passes rows on in order, and at most `top` of them unless that is 0. It keeps no more than that.
+/*
+ * Passes rows on in order, and at most `top` of them unless that is 0. It keeps no more than that.
  */
 struct sink *sort_new(const struct order *order, uint64_t top, struct sink *next);
 

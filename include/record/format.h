@@ -37,7 +37,8 @@ int preamble_parse(struct preamble *preamble, struct str bytes, struct error *er
 
 /* As opposed to missing, or sound but not for this sockq. */
 bool preamble_is_damaged(struct str bytes);
-/* Makes it up from the first frame header among the bytes, which it returns. NULL if there is none.
+/*
+ * Makes it up from the first frame header among the bytes, which it returns. NULL if there is none.
  */
 const char *preamble_recover(struct preamble *preamble, struct str bytes);
 

@@ -20,7 +20,8 @@ struct source {
 	 */
 	int (*find)(struct source *source, const struct request *request, const struct sock *sock,
 		    batch_fn *emit, void *context, struct error *err);
-	/* Starts events (closes, or a trace). Returns a descriptor to poll, which the source owns.
+	/*
+	 * Starts events (closes, or a trace). Returns a descriptor to poll, which the source owns.
 	 */
 	int (*subscribe)(struct source *source, const struct request *request, struct error *err);
 	void (*unsubscribe)(struct source *source);
@@ -33,8 +34,7 @@ struct source {
 	int (*advance)(struct source *source, struct moment *time, struct error *err);
 	void (*free)(struct source *source);
 	uint64_t lost; /* events that were dropped before they could be drained */
-	/* Of any socket on the machine: events that the kernel did not trace. Set by unsubscribe().
-	 */
+	/* At most so many were never traced by the kernel. unsubscribe() sets it. */
 	uint64_t skipped;
 };
 

@@ -95,7 +95,8 @@ int view_new(struct view **view, const struct view_setup *setup, struct error *e
 void view_free(struct view *view);
 
 struct action view_input(struct view *view, struct input input);
-/* Filters and sorts, if that is due. view_draw() does so too; this lets a caller tell them apart.
+/*
+ * Filters and sorts, if that is due. view_draw() does so too; this lets a caller tell them apart.
  */
 void view_prepare(struct view *view);
 /* Onto a blank grid of any size. */

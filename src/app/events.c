@@ -18,7 +18,8 @@ struct stream {
 	struct sink *sink;
 	struct error *err;
 	enum origin origin;
-	/* Positive once enough has been shown, or -errno. It outlives callbacks that return void.
+	/*
+	 * Positive once enough has been shown, or -errno. It outlives callbacks that return void.
 	 */
 	int result;
 	uint64_t shown, flushed;

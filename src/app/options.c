@@ -1,4 +1,5 @@
-/* GNU-style parsing, but for one thing that getopt_long cannot do: ss's abbreviations come first.
+/*
+ * GNU-style parsing, but for one thing that getopt_long cannot do: ss's abbreviations come first.
  */
 #include "app/trace.h"
 #include "base/quantity.h"

@@ -84,7 +84,8 @@ void timeline_close(struct timeline *timeline)
 	free(timeline);
 }
 
-/* Coding a sample and rebuilding an earlier one take memory by the socket, out of the same budget.
+/*
+ * Coding a sample and rebuilding an earlier one take memory by the socket, out of the same budget.
  */
 static size_t history_limit(const struct tracker *tracker)
 {

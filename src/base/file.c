@@ -54,7 +54,8 @@ int file_write_all(int fd, const void *bytes, size_t len)
 
 int writer_flush(struct writer *writer, struct error *err)
 {
-	/* The default 64 KiB costs two context switches a write. It fails on anything but a pipe.
+	/*
+	 * The default 64 KiB costs two context switches a write. It fails on anything but a pipe.
 	 */
 	if (writer->buf.len >= WRITER_SPILL_SIZE && !writer->widened) {
 		fcntl(writer->fd, F_SETPIPE_SZ, WIDE_PIPE_SIZE);

@@ -430,7 +430,8 @@ static __always_inline void report_refusal(struct sock *sk, struct sk_buff *skb)
 	submit(record);
 }
 
-/* The verifier allows no arithmetic on a pointer that may be NULL, even for a read that may fail.
+/*
+ * The verifier allows no arithmetic on a pointer that may be NULL, even for a read that may fail.
  */
 static __always_inline void *untracked(void *pointer)
 {
@@ -503,7 +504,8 @@ int on_segment(__u64 *args)
 	if (!tp || !socket_in_scope(tp) || bpf_probe_read_kernel(&tcp, sizeof(tcp), skb->data))
 		return 0;
 
-	/* The socket has not seen this segment yet, and after a zero window none may follow soon.
+	/*
+	 * The socket has not seen this segment yet, and after a zero window none may follow soon.
 	 */
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
 	__u32 snd_wnd = bpf_ntohs(tcp.window) << BPF_CORE_READ_BITFIELD(tp, rx_opt.snd_wscale);

@@ -30,7 +30,8 @@ void suggest_in_netns(struct words *words, const struct tracked *entry, const ch
 	const struct holder *holder = entry_holder(entry);
 	const char *name = host_ask(entry->row.host, FACT_NETNS_NAME, netns, 0);
 
-	/* The name comes first, since a process may hold a socket of a namespace that it is not in.
+	/*
+	 * The name comes first, since a process may hold a socket of a namespace that it is not in.
 	 */
 	if (is_plain_name(name))
 		words->finding->command = text(words, "ip netns exec %s %s", name, command);
@@ -130,7 +131,8 @@ void suggest_buffer(struct words *words, const struct tracked *entry, const char
 	int64_t limits[3];
 
 	cite_sysctl(words, entry, sysctl);
-	/* sock_diag does not say whether the option was set. The kernel doubles what it is given.
+	/*
+	 * sock_diag does not say whether the option was set. The kernel doubles what it is given.
 	 */
 	if (sysctl_numbers(entry, sysctl, limits, ARRAY_LEN(limits)) < ARRAY_LEN(limits) ||
 	    size != limits[2]) {

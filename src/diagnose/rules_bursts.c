@@ -1,4 +1,5 @@
-/* A reader that limits its rate by sleeping between bursts. In a pause it looks as if it stopped.
+/*
+ * A reader that limits its rate by sleeping between bursts. In a pause it looks as if it stopped.
  */
 #include "words.h"
 

@@ -47,7 +47,8 @@ static void cite_queue(struct words *words, const struct side *self)
 		cite(words, "drop_rate", TYPE_EVENT_RATE, side_rate(self, SUM_DROPS));
 }
 
-/* The kernel gives out the lowest free descriptor, so a high one means that all below were taken.
+/*
+ * The kernel gives out the lowest free descriptor, so a high one means that all below were taken.
  */
 static bool say_out_of_descriptors(struct words *words, const struct tracked *listener)
 {

@@ -1,4 +1,5 @@
-/* Packets go unanswered, or never leave. These judge state, since no counter moves between retries.
+/*
+ * Packets go unanswered, or never leave. These judge state, since no counter moves between retries.
  */
 #include "words.h"
 
@@ -23,7 +24,8 @@ static struct match test_connect_unanswered(const struct facts *facts)
 
 	if (self->sock->state != STATE_SYN_SENT || self->retries < (last_try_failed ? 1 : RETRIES))
 		return NO_MATCH;
-	/* The last_* times are garbage before the handshake, and the first retries do not back off.
+	/*
+	 * The last_* times are garbage before the handshake, and the first retries do not back off.
 	 */
 	if (SIDE_HAS(self, total_rto_time) && self->tcp.total_rto_time)
 		return match_since(true, FIRST_SYN_TIMEOUT + MSEC(self->tcp.total_rto_time));

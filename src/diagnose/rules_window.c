@@ -1,8 +1,10 @@
-/* The receiver holds the sender back: it has stopped reading, reads slowly, or offers too little.
+/*
+ * The receiver holds the sender back: it has stopped reading, reads slowly, or offers too little.
  */
 #include "words.h"
 
-/* A reader is called slow only while it is seen to read; else it may be about to count as stopped.
+/*
+ * A reader is called slow only while it is seen to read; else it may be about to count as stopped.
  */
 #define READING_PAUSE MSEC(400)
 /* Longer than a stray line ending. */
@@ -157,7 +159,8 @@ static struct match test_request_unread(const struct facts *facts)
 	    !entry_is_accepted(self->entry) || self->sock->recv_q < REQUEST_MIN || !answers ||
 	    self->unread_for < STALL_TIME || wait < REQUEST_WAIT)
 		return NO_MATCH;
-	/* A server that is sending has a reason not to read, and a blocked client has its own rule.
+	/*
+	 * A server that is sending has a reason not to read, and a blocked client has its own rule.
 	 */
 	if (self->sock->send_q || MSEC(tcp->last_data_sent) + STALL_TIME < wait ||
 	    (facts->peer.entry && facts->peer.tcp.notsent_bytes))

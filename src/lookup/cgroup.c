@@ -99,7 +99,8 @@ bool find_cgroup_path(struct live_host *live, const struct question *question, s
 
 	if (!result || result == -ESTALE)
 		return !result;
-	/* Ids last, but new ones may come with any sample, which is how long FACT_CGROUP_ID lasts.
+	/*
+	 * Ids last, but new ones may come with any sample, which is how long FACT_CGROUP_ID lasts.
 	 */
 	if (live_host_first_time(live, FACT_CGROUP_ID, 0))
 		learn_all_paths(live, mount);

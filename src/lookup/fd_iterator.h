@@ -1,4 +1,5 @@
-/* Reads descriptor tables through a BPF iterator: ten times quicker than /proc, but slow to start.
+/*
+ * Reads descriptor tables through a BPF iterator: ten times quicker than /proc, but slow to start.
  */
 #pragma once
 

@@ -6,7 +6,8 @@
 
 enum {
 	PROCESS_PATIENCE = 40 * USEC_PER_MSEC,
-	/* These are seldom asked, a recording notes them only once, and they may walk a large tree.
+	/*
+	 * These are seldom asked, a recording notes them only once, and they may walk a large tree.
 	 */
 	SYSTEM_PATIENCE = 250 * USEC_PER_MSEC,
 };

@@ -12,7 +12,8 @@ enum {
 	WORKERS_MAX = 128,
 	/* A lookup takes a socket or two, and must leave most descriptors to the rest of us. */
 	DESCRIPTORS_PER_WORKER = 8,
-	/* Beyond this many addresses, those that the last sample did not use are dropped at once.
+	/*
+	 * Beyond this many addresses, those that the last sample did not use are dropped at once.
 	 */
 	IDLE_ENTRIES_MAX = 20000,
 };

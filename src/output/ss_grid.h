@@ -1,4 +1,5 @@
-/* The layout of ss's table: a window of rows waits here until the widths of its columns are known.
+/*
+ * The layout of ss's table: a window of rows waits here until the widths of its columns are known.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The -i line of TCP. Regular tokens come from the field table; each irregular one is a function.
+/*
+ * The -i line of TCP. Regular tokens come from the field table; each irregular one is a function.
  */
 #include "model/tcp_info.h"
 #include "ss_tokens.h"

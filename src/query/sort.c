@@ -15,7 +15,8 @@ struct sort {
 	struct sink *next;
 	struct order order;
 	uint64_t top, arrivals;
-	/* With `top`: a heap of separate allocations, whose root is the row that would come last.
+	/*
+	 * With `top`: a heap of separate allocations, whose root is the row that would come last.
 	 */
 	VEC(const struct row *) rows;
 	struct arena arena; /* without it */

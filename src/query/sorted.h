@@ -10,7 +10,8 @@ enum {
 	ROWS_AHEAD = 8
 };
 
-/* Kept rows are too many for the cache. This fetches one, and the message or cells that follow it.
+/*
+ * Kept rows are too many for the cache. This fetches one, and the message or cells that follow it.
  */
 static inline void row_prefetch(const struct row *row)
 {

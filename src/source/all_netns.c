@@ -1,4 +1,5 @@
-/* Follows namespaces as they come and go. Only a subscription holds one, and lets go of it in time.
+/*
+ * Follows namespaces as they come and go. Only a subscription holds one, and lets go of it in time.
  */
 #include "source/all_netns.h"
 

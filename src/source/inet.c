@@ -21,7 +21,8 @@ static uint8_t extensions(const struct dump *dump)
 	return (uint8_t)wanted;
 }
 
-/* The ports, if any, that every match has. The kernel tests these for less than it takes bytecode.
+/*
+ * The ports, if any, that every match has. The kernel tests these for less than it takes bytecode.
  */
 static struct inet_diag_sockid fixed_ports(const struct dump *dump, struct str bytecode)
 {
@@ -202,7 +203,8 @@ int inet_find(const struct dump *dump, const struct sock *sock, struct error *er
 	const struct inet_diag_msg *head = sock_head(sock);
 	bool udp = sock->table == TABLE_UDP;
 
-	/* The lookup is that of packet delivery, which never finds a socket that is merely bound.
+	/*
+	 * The lookup is that of packet delivery, which never finds a socket that is merely bound.
 	 */
 	if (!udp && (sock->table != TABLE_TCP || sock->state == STATE_CLOSE))
 		return PRESENCE_UNKNOWN;

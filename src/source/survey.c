@@ -161,7 +161,8 @@ static int dump_unconnected(const struct dump *dump, struct error *err)
 	return bound_walk_finish(bound_walk_start(dump, AF_UNSPEC), 0, err);
 }
 
-/* One overrun may be a burst, such as a broadcast. The first survey is always followed by a dump.
+/*
+ * One overrun may be a burst, such as a broadcast. The first survey is always followed by a dump.
  */
 static void take_stock(struct survey *survey, const struct round *round)
 {

@@ -199,8 +199,7 @@ static int trace_subscribe(struct source *source, const struct request *request,
 static uint64_t most_events_skipped(const struct trace *trace, size_t program)
 {
 	const struct libbpf *libbpf = &trace->libbpf;
-	/* A run gives an event of each of its kinds at most, and retransmissions are made up for.
-	 */
+	/* A run gives at most one event of each kind, and retransmissions are made up for. */
 	uint32_t kinds = programs[program].kinds & trace->settings.kinds & ~BIT(TRACE_RETRANSMIT);
 	struct bpf_prog_info info = { 0 };
 	uint32_t size = sizeof(info);

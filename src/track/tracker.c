@@ -163,7 +163,8 @@ bool tracked_has_carried(const struct tracked *entry)
 					  now.bytes_received != before->bytes_received);
 }
 
-/* A close event has lost the owner, the queues and sometimes the addresses: take only its totals.
+/*
+ * A close event has lost the owner, the queues and sometimes the addresses: take only its totals.
  */
 static void take_final_totals(struct tracker *tracker, struct tracked *entry,
 			      const struct sock *event)

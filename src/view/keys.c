@@ -161,7 +161,8 @@ static void shift_sort(struct view *view, int step)
 
 static void cycle_names(struct view *view)
 {
-	/* Names that had no room are numbers on screen, and the next step from those is no lookup.
+	/*
+	 * Names that had no room are numbers on screen, and the next step from those is no lookup.
 	 */
 	if (view->names == NAME_SERVICES && !view->names_asked_for &&
 	    !sheet_of(view)->has_room_for_services)
